@@ -1,0 +1,1 @@
+"""Atelier: neural style transfer and face editing from words."""

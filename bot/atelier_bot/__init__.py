@@ -1,0 +1,1 @@
+"""One conversation, behind thin adapters for Discord, Slack and the local studio."""

@@ -1,0 +1,1 @@
+"""Alembic revisions of the database, run at start-up."""
