@@ -1,0 +1,1 @@
+"""The published models that the engine runs on, and the folder that holds them."""
