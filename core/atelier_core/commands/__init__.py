@@ -1,0 +1,1 @@
+"""One definition per command, from which every interface builds its own form."""

@@ -1,0 +1,48 @@
+"""The new requests that can be made from a finished one."""
+
+from enum import StrEnum
+
+from atelier_core.commands.base import Request
+from atelier_core.commands.faces import Edit, Face, Video
+from atelier_core.commands.stylize import MAX_STRENGTH, Stylize
+
+STRENGTH_STEP = 0.35
+
+
+class Remix(StrEnum):
+    AGAIN = "again"
+    STRONGER = "stronger"
+    SUBTLER = "subtler"
+    SWAP = "swap"
+    LARGER = "larger"
+    BEST = "best"
+    FURTHER = "further"
+    VIDEO = "video"
+
+
+def remixes(request: Request, *, picture: str, long_side: int, state: str | None) -> dict[Remix, Request]:
+    """Every remix that would differ from the result, whose stored `picture` and engine `state` these are."""
+    found: dict[Remix, Request] = {}
+    if isinstance(request, Stylize | Edit):
+        found[Remix.AGAIN] = request.changed(seed=None, start=None)
+        # A stylisation that went on from another would keep that one's strength.
+        same = request.changed(start=None) if isinstance(request, Stylize) else request
+        if request.strength < MAX_STRENGTH:
+            found[Remix.STRONGER] = same.changed(strength=round(min(MAX_STRENGTH, request.strength + STRENGTH_STEP), 2))
+        if request.strength > 0.1:
+            subtler = max(request.strength - STRENGTH_STEP, request.strength / 2)
+            found[Remix.SUBTLER] = same.changed(strength=round(subtler, 2))
+    if isinstance(request, Stylize):
+        swapped = {"photo": request.painting, "painting": request.photo, "painting_name": None}
+        found[Remix.SWAP] = request.changed(**swapped, style=None, credit=None, start=None)
+        if long_side < request.largest_size:
+            found[Remix.LARGER] = request.changed(size=min(2 * long_side, request.largest_size), start=picture)
+        if request.quality != "best":
+            found[Remix.BEST] = request.changed(quality="best", size=long_side, start=None)
+    if isinstance(request, Face):
+        found[Remix.AGAIN] = request.changed(seed=None)
+    if isinstance(request, Edit | Face) and state:
+        found[Remix.FURTHER] = Edit(prompt=request.prompt, seed=request.seed, start=state, private=request.private)
+    if isinstance(request, Edit) and state:
+        found[Remix.VIDEO] = Video(state=state, private=request.private)
+    return found

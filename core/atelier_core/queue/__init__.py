@@ -1,0 +1,1 @@
+"""The fair queue: functions that each run inside one transaction."""

@@ -1,0 +1,64 @@
+"""How jobs end, and how they are erased."""
+
+from sqlalchemy import Connection, delete, exists, select, update
+
+from atelier_core.queue import outbox
+from atelier_core.queue.job import UNFINISHED, State, find_jobs, jobs_of
+from atelier_core.queue.outbox import Step
+from atelier_core.storage.database import now
+from atelier_core.storage.files import release
+from atelier_core.storage.tables import challenges, contributors, jobs, styles
+
+
+def end(db: Connection, job_id: int, state: State) -> bool:
+    """Give an unfinished job its one outcome, and queue the news in the same transaction."""
+    ending = update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(UNFINISHED))
+    if not db.execute(ending.values(state=state, finished_at=now(db), lease_until=None, preview=None)).rowcount:
+        return False
+    release(db, job_id, only_preview=True)
+    if state is not State.DONE:
+        _drop_style(db, job_id)
+    if state is not State.CANCELLED:
+        outbox.send(db, job_id, Step.RESULT)
+    outbox.send(db, job_id, Step.RETIRE)
+    return True
+
+
+def cancel(db: Connection, job_id: int) -> bool:
+    """Cancel at once, and say whether there was still time to. A worker that has the job loses its lease."""
+    return end(db, job_id, State.CANCELLED)
+
+
+def cancel_all(db: Connection, community: str, member: str) -> int:
+    return sum(cancel(db, job.id) for job in jobs_of(db, community, member, UNFINISHED))
+
+
+def erase(db: Connection, job_id: int) -> None:
+    """Remove a job's words, files and posts. Only its owner, place and times stay, which quotas need."""
+    cancel(db, job_id)
+    _drop_style(db, job_id)
+    db.execute(update(jobs).where(jobs.c.id == job_id).values(request=None, outcome=None, failure=None))
+    db.execute(delete(contributors).where(contributors.c.job_id == job_id))
+    release(db, job_id)
+    outbox.take_down(db, job_id)
+
+
+def forget(db: Connection, community: str, member: str) -> int:
+    """Erase every job that the member's words or pictures went into, and count them."""
+    theirs = select(contributors.c.job_id).where(contributors.c.member == member)
+    found = find_jobs(db, jobs.c.community == community, jobs.c.id.in_(theirs))
+    for job in found:
+        erase(db, job.id)
+    return len(found)
+
+
+def posted_source(db: Connection, job_id: int, member: str) -> bool:
+    credited = (contributors.c.job_id == job_id, contributors.c.member == member, contributors.c.posted_picture)
+    return bool(db.scalar(select(exists().where(*credited))))
+
+
+def _drop_style(db: Connection, job_id: int) -> None:
+    """A saved style lasts as long as the job that saved it."""
+    for style in db.execute(delete(styles).where(styles.c.job_id == job_id).returning(styles)).all():
+        featured = (challenges.c.community == style.community, challenges.c.style == style.name)
+        db.execute(delete(challenges).where(*featured))

@@ -1,0 +1,132 @@
+"""A job as read from its row, and what a worker leaves on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+from sqlalchemy import ColumnElement, Connection, Row, select
+
+from atelier_core.commands.base import Request
+from atelier_core.commands.catalogue import load_request
+from atelier_core.storage.tables import jobs
+
+
+class State(StrEnum):
+    NEW = "new"  # its member has not been shown a place yet
+    WAITING = "waiting"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+UNFINISHED = (State.NEW, State.WAITING, State.RUNNING)
+
+
+class Role(StrEnum):
+    """What a file is to its result, in the order in which a message shows them."""
+
+    PICTURE = "picture"
+    MORPH = "morph"
+    VIDEO = "video"
+    COMPARISON = "before-and-after"
+    PROGRESS = "progress"
+    BEFORE = "before"
+
+
+class StoredFile(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    key: str
+    size: int
+    extension: str
+    """Without its dot."""
+    width: int
+    height: int
+
+
+class Outcome(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    files: dict[Role, tuple[StoredFile, ...]]
+    """Each at one or more weights, heaviest first, so that a refused upload only picks the next."""
+    state: str | None = None
+    """The key of the engine's state, which later jobs go on from."""
+    notes: tuple[str, ...] = ()
+    seconds: float
+    device: str
+
+    @property
+    def picture(self) -> StoredFile:
+        return self.files[Role.PICTURE][0]
+
+    def references(self) -> set[str]:
+        return {file.key for weights in self.files.values() for file in weights} | set(filter(None, [self.state]))
+
+
+@dataclass(frozen=True)
+class Source:
+    """Who asked, and where the answer goes."""
+
+    platform: str
+    community: str
+    member: str
+    channel: str
+    thread: str | None
+    spoiler: bool
+    upload_limit: int
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    source: Source
+    request: Request
+    state: State
+    created_at: float
+    progress: float
+    preview: StoredFile | None
+    outcome: Outcome | None
+    failure: str | None
+    status_receipt: str | None
+
+
+def find_jobs(db: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
+    """The jobs that are not erased, newest first."""
+    query = select(jobs).where(jobs.c.request.is_not(None), *conditions).order_by(jobs.c.id.desc()).limit(limit)
+    return [_to_job(row) for row in db.execute(query)]
+
+
+def find_job(db: Connection, job_id: int) -> Job | None:
+    return next(iter(find_jobs(db, jobs.c.id == job_id)), None)
+
+
+def jobs_of(
+    db: Connection,
+    community: str,
+    member: str,
+    states: Sequence[State],
+    *,
+    before: int | None = None,
+    limit: int | None = None,
+) -> list[Job]:
+    older = [jobs.c.id < before] if before else []
+    theirs = (jobs.c.community == community, jobs.c.member == member, jobs.c.state.in_(states))
+    return find_jobs(db, *theirs, *older, limit=limit)
+
+
+def _to_job(row: Row[Any]) -> Job:
+    return Job(
+        id=row.id,
+        source=Source(*(getattr(row, field.name) for field in fields(Source))),
+        request=load_request(row.request),
+        state=State(row.state),
+        created_at=row.created_at,
+        progress=row.progress,
+        preview=row.preview and StoredFile.model_validate(row.preview),
+        outcome=row.outcome and Outcome.model_validate(row.outcome),
+        failure=row.failure,
+        status_receipt=row.status_receipt,
+    )

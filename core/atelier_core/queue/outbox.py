@@ -1,0 +1,108 @@
+"""What the platforms are still owed: one row per call, in order within a job, kept until it has been made."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+
+from atelier_core.storage.database import insert_new, now
+from atelier_core.storage.tables import asks, jobs, outbox, posts
+
+LONGEST_BACKOFF_SECONDS = 300
+
+
+class Step(StrEnum):
+    STATUS = "status"  # these two are recorded as posted, but never owed: late progress is of no use
+    PREVIEW = "preview"
+    RESULT = "result"
+    RETIRE = "retire"  # the status message has done its work
+    SHARE = "share"
+    REPORT = "report"  # its subject is the member who reports
+    REMOVE = "remove"  # its subject is a receipt
+
+
+@dataclass(frozen=True)
+class Parcel:
+    id: int
+    job_id: int
+    channel: str
+    step: Step
+    subject: str | None
+    attempts: int
+    lighter: int
+    """How many times the platform has refused its files as too large."""
+
+
+def send(db: Connection, job_id: int, step: Step, subject: str | None = None) -> None:
+    db.execute(insert(outbox).values(job_id=job_id, step=step, subject=subject, due_at=now(db)))
+
+
+def send_once(db: Connection, job_id: int, step: Step, member: str) -> bool:
+    """Send unless this member has asked for the same before."""
+    if is_new := insert_new(db, asks, job_id=job_id, step=step, member=member):
+        send(db, job_id, step, member)
+    return is_new
+
+
+def due(db: Connection, platform: str, busy_channels: Collection[str]) -> list[Parcel]:
+    """At most one parcel for each channel, so that a slow or broken channel holds up no other."""
+    earlier = outbox.alias()
+    must_wait = exists().where(earlier.c.job_id == outbox.c.job_id, earlier.c.id < outbox.c.id)
+    ready = (jobs.c.platform == platform, outbox.c.due_at <= now(db), jobs.c.channel.not_in(busy_channels), ~must_wait)
+    # Of a channel's rows the last one here is kept: the oldest result, or else the oldest.
+    order = (outbox.c.step == Step.RESULT, outbox.c.id.desc())
+    rows = db.execute(select(outbox, jobs.c.channel).join(jobs).where(*ready).order_by(*order))
+    return [
+        Parcel(row.id, row.job_id, row.channel, Step(row.step), row.subject, row.attempts + 1, row.lighter)
+        for row in {row.channel: row for row in rows}.values()
+    ]
+
+
+def take(db: Connection, platform: str, busy_channels: Collection[str], lease_seconds: float) -> list[Parcel]:
+    parcels = due(db, platform, busy_channels)
+    taken = update(outbox).where(outbox.c.id.in_([parcel.id for parcel in parcels]))
+    db.execute(taken.values(attempts=outbox.c.attempts + 1, due_at=now(db) + lease_seconds))
+    return parcels
+
+
+def postpone(db: Connection, parcel: Parcel, seconds: float) -> None:
+    db.execute(update(outbox).where(_still_held(parcel)).values(due_at=now(db) + seconds))
+
+
+def retry_later(db: Connection, parcel: Parcel) -> None:
+    postpone(db, parcel, min(LONGEST_BACKOFF_SECONDS, 2 ** min(parcel.attempts - 1, 10)))
+
+
+def retry_lighter(db: Connection, parcel: Parcel) -> None:
+    db.execute(update(outbox).where(_still_held(parcel)).values(due_at=now(db), lighter=parcel.lighter + 1))
+
+
+def close(db: Connection, parcel: Parcel, receipt: str | None = None) -> None:
+    db.execute(delete(outbox).where(outbox.c.id == parcel.id))
+    if receipt:
+        record_post(db, parcel.job_id, parcel.step, receipt)
+
+
+def record_post(db: Connection, job_id: int, step: Step, receipt: str) -> None:
+    if db.scalar(select(jobs.c.request.is_(None)).where(jobs.c.id == job_id)):
+        send(db, job_id, Step.REMOVE, receipt)  # the job was erased while this was on its way
+    else:
+        insert_new(db, posts, job_id=job_id, step=step, receipt=receipt)
+
+
+def result_receipt(db: Connection, job_id: int) -> str | None:
+    query = select(posts.c.receipt).where(posts.c.job_id == job_id, posts.c.step == Step.RESULT)
+    return db.scalars(query).first()
+
+
+def take_down(db: Connection, job_id: int) -> None:
+    """Post nothing more about a job, and remove all that was posted, the status last: it may head a thread."""
+    db.execute(delete(outbox).where(outbox.c.job_id == job_id, outbox.c.step != Step.REMOVE))
+    removed = db.execute(delete(posts).where(posts.c.job_id == job_id).returning(posts)).all()
+    for post in sorted(removed, key=lambda post: post.step == Step.STATUS):
+        send(db, job_id, Step.REMOVE, post.receipt)
+
+
+def _still_held(parcel: Parcel) -> ColumnElement[bool]:
+    return (outbox.c.id == parcel.id) & (outbox.c.attempts == parcel.attempts)

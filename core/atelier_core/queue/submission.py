@@ -1,0 +1,95 @@
+"""Taking a request into the queue. Limits are checked in the transaction that inserts."""
+
+from collections.abc import Collection
+from dataclasses import asdict
+
+from sqlalchemy import Connection, exists, func, insert, select, update
+
+from atelier_core.commands.base import Request
+from atelier_core.commands.catalogue import dump_request
+from atelier_core.community.rules import Rules
+from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
+from atelier_core.queue import outbox
+from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs
+from atelier_core.queue.turns import Spot, lineup
+from atelier_core.storage.database import insert_new, now
+from atelier_core.storage.files import hold
+from atelier_core.storage.tables import contributors, jobs, members
+
+DAY_SECONDS = 24 * 3600
+ACCEPT_SECONDS = 180
+"""A job that is neither accepted nor withdrawn by then runs anyway: its bot may have died after showing a place."""
+
+
+def submit(
+    db: Connection,
+    event: str,
+    source: Source,
+    request: Request,
+    *,
+    rules: Rules,
+    longest_wait_seconds: float,
+    posters: Collection[str] = (),
+    parents: Collection[int] = (),
+) -> tuple[Job, Spot]:
+    """`posters` posted the request's new pictures, and `parents` are the jobs that it borrows anything from."""
+    check_room(db, event, source, rules)
+    if len(find_jobs(db, jobs.c.id.in_(parents))) < len(set(parents)):
+        raise RefusalError("That picture has just been deleted.")
+    moment = now(db)
+    insert_new(db, members, community=source.community, id=source.member)
+    row = insert(jobs).values(
+        **asdict(source),
+        event=event,
+        command=request.name,
+        request=dump_request(request),
+        effort=request.effort,
+        state=State.NEW,
+        created_at=moment,
+        lease_until=moment + ACCEPT_SECONDS,
+    )
+    job_id = db.execute(row.returning(jobs.c.id)).scalar_one()
+    hold(db, job_id, request.references())
+    _credit(db, job_id, source.member, posters, parents)
+
+    spots = lineup(db)
+    index = next(index for index, spot in enumerate(spots) if spot.job_id == job_id)
+    wait_seconds = max((spot.seconds_left for spot in spots if spot.job_id != job_id), default=0)
+    if index and wait_seconds > longest_wait_seconds:
+        raise TryLaterError("The queue is full; try again", moment + max(60, wait_seconds - longest_wait_seconds))
+    return find_jobs(db, jobs.c.id == job_id)[0], spots[index]
+
+
+def check_room(db: Connection, event: str, source: Source, rules: Rules) -> None:
+    """Refuse a repeated event, or a member who is at a limit."""
+    if db.scalar(select(exists().where(jobs.c.event == event))):
+        raise DuplicateError(event)
+    theirs = (jobs.c.community == source.community, jobs.c.member == source.member)
+    unfinished = db.execute(select(func.count()).where(*theirs, jobs.c.state.in_(UNFINISHED))).scalar_one()
+    if unfinished >= rules.jobs_at_once:
+        raise RefusalError(
+            f"You are at the limit of {rules.jobs_at_once} in the queue at once; try again when one has finished."
+        )
+    free = (jobs.c.state == State.FAILED) | ((jobs.c.state == State.CANCELLED) & jobs.c.started_at.is_(None))
+    counted = select(jobs.c.created_at).where(*theirs, jobs.c.created_at > now(db) - DAY_SECONDS, ~free)
+    oldest = db.scalar(counted.order_by(jobs.c.created_at.desc()).offset(rules.jobs_per_day - 1).limit(1))
+    if oldest is not None:
+        raise TryLaterError(f"You are at the limit of {rules.jobs_per_day} a day; try again", oldest + DAY_SECONDS)
+
+
+def accept(db: Connection, job_id: int, status_receipt: str) -> None:
+    """Record the message that shows the job's place, which lets the job start."""
+    this = jobs.c.id == job_id
+    db.execute(update(jobs).where(this, jobs.c.state == State.NEW).values(state=State.WAITING, lease_until=None))
+    db.execute(update(jobs).where(this).values(status_receipt=status_receipt))
+    outbox.record_post(db, job_id, outbox.Step.STATUS, status_receipt)
+    if find_jobs(db, this, jobs.c.state.not_in(UNFINISHED)):  # it finished while its status was on the way
+        outbox.send(db, job_id, outbox.Step.RETIRE)
+
+
+def _credit(db: Connection, job_id: int, member: str, posters: Collection[str], parents: Collection[int]) -> None:
+    inherited = db.execute(select(contributors).where(contributors.c.job_id.in_(parents))).all()
+    all_posters = {*posters, *(row.member for row in inherited if row.posted_picture)}
+    everyone = {member, *posters, *(row.member for row in inherited)}
+    rows = [{"job_id": job_id, "member": each, "posted_picture": each in all_posters} for each in everyone]
+    db.execute(insert(contributors), rows)

@@ -1,0 +1,164 @@
+"""The schema as the code sees it. The migrations add up to it, and a test holds them to that.
+
+Times are seconds since the epoch, by the database's clock.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+Document = JSON(none_as_null=True)
+
+
+def _job_id(*, primary_key: bool = False) -> Column[Any]:
+    return Column("job_id", ForeignKey("jobs.id"), nullable=False, primary_key=primary_key, index=not primary_key)
+
+
+communities = Table(
+    "communities",
+    metadata,
+    Column("id", Text, primary_key=True),  # platform:id
+    Column("rules", Document, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("last_turn", Integer, nullable=False, default=0),
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("community", ForeignKey("communities.id"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("last_turn", Integer, nullable=False, default=0),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("written_at", Double, nullable=False),
+    Column("maybe_unused", Boolean, nullable=False, index=True),  # spares collection a look at every file
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("event", Text, nullable=False, unique=True),
+    Column("platform", Text, nullable=False),
+    Column("community", Text, nullable=False),
+    Column("member", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("thread", Text),
+    Column("spoiler", Boolean, nullable=False),
+    Column("upload_limit", Integer, nullable=False),
+    Column("command", Text, nullable=False),
+    Column("request", Document),  # null once erased: the row stays, so that erasing resets no quota
+    Column("effort", Double, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    Column("claim", Integer, nullable=False, default=0),
+    Column("crashes", Integer, nullable=False, default=0),
+    Column("lease_until", Double),
+    Column("progress", Double, nullable=False, default=0),
+    Column("preview", Document),
+    Column("outcome", Document),
+    Column("failure", Text),
+    Column("status_receipt", Text),
+    ForeignKeyConstraint(["community", "member"], ["members.community", "members.id"]),
+    Index("jobs_by_state", "state", "command", "id"),
+    Index("jobs_by_member", "community", "member", "created_at"),
+    Index("jobs_by_channel", "community", "channel", "created_at"),
+    Index("one_running_job_each", "community", "member", unique=True, sqlite_where=text("state = 'running'")),
+    sqlite_autoincrement=True,  # buttons hold job ids for ever, so none may be used twice
+)
+
+job_files = Table(
+    "job_files",
+    metadata,
+    _job_id(primary_key=True),
+    Column("key", ForeignKey("files.key"), primary_key=True, index=True),
+    Column("is_preview", Boolean, primary_key=True),
+)
+
+# Everyone whose words or pictures went into a job, through any number of remixes.
+contributors = Table(
+    "contributors",
+    metadata,
+    _job_id(primary_key=True),
+    Column("member", Text, primary_key=True, index=True),
+    Column("posted_picture", Boolean, nullable=False),
+)
+
+# What the engine worked out from a file, kept for as long as that file is.
+derived_files = Table(
+    "derived_files",
+    metadata,
+    Column("source", ForeignKey("files.key"), primary_key=True),
+    Column("kind", Text, primary_key=True),  # with the model's version
+    Column("key", ForeignKey("files.key"), nullable=False, index=True),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _job_id(),
+    Column("step", Text, nullable=False),
+    Column("subject", Text),
+    Column("due_at", Double, nullable=False),  # a bot that takes the row moves this on, as its lease
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("lighter", Integer, nullable=False, default=0),
+    sqlite_autoincrement=True,
+)
+
+# All that Atelier has posted about a job, so that it can be taken down again.
+posts = Table(
+    "posts",
+    metadata,
+    _job_id(primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("receipt", Text, primary_key=True),
+)
+
+# Shares and reports, each of which a member may ask for once.
+asks = Table(
+    "asks",
+    metadata,
+    _job_id(primary_key=True),
+    Column("step", Text, primary_key=True),
+    Column("member", Text, primary_key=True),
+)
+
+styles = Table(
+    "styles",
+    metadata,
+    Column("community", ForeignKey("communities.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    _job_id(),  # the job that saved it, which holds its pictures
+)
+
+challenges = Table(
+    "challenges",
+    metadata,
+    Column("community", ForeignKey("communities.id"), primary_key=True),
+    Column("channel", Text, primary_key=True),
+    Column("style", Text, nullable=False),
+    Column("started_at", Double, nullable=False),
+    Column("ended_at", Double),
+)
