@@ -1,0 +1,1 @@
+"""The one conversation behind every adapter: it checks, queues and answers."""

@@ -1,0 +1,64 @@
+"""Listing, deleting and featuring styles. Saving one is a job."""
+
+from itertools import islice
+
+from atelier_bot.conversation.turn import Turn
+from atelier_bot.messages import Bold, File, Line, Message, Usage
+from atelier_core.commands.stylize import StyleDelete, StyleFeature, StyleList
+from atelier_core.community import styles
+from atelier_core.community.styles import SWATCH_SIDE, BuiltInStyle, Style
+from atelier_core.errors import RefusalError
+from atelier_core.queue import endings
+from atelier_core.queue.job import Role
+
+STYLES_PER_PAGE = 9
+
+
+async def list_styles(turn: Turn, command: StyleList) -> None:
+    known = await turn.records.read(styles.styles_of, turn.community)
+    pages = -(-len(known) // STYLES_PER_PAGE)
+    page = min(command.page, pages)
+    shown = list(islice(known.values(), (page - 1) * STYLES_PER_PAGE, page * STYLES_PER_PAGE))
+    lines: list[Line] = [(Bold(style.name), f" – {style.credit}" if style.credit else "") for style in shown]
+    if page < pages:
+        lines.append((f"Page {page} of {pages}; next is ", Usage("style list", str(page + 1))))
+    pictures = [_picture_of(turn, style, number) for number, style in enumerate(shown, start=1)]
+    await turn.exchange.whisper(Message(tuple(lines), files=tuple(filter(None, pictures))))
+
+
+async def delete_style(turn: Turn, command: StyleDelete) -> None:
+    style = await turn.records.read(styles.find_style, turn.community, command.style)
+    if isinstance(style, BuiltInStyle):
+        raise RefusalError(f"“{style.name}” is built in, and cannot be deleted.")
+    if style.job.source.member != turn.origin.member:
+        await turn.require_moderator("Only the member who saved a style, or a moderator, can delete it.")
+    await turn.records.write(endings.erase, style.job.id)
+    await turn.whisper(f"Deleted the style “{style.name}”.")
+
+
+async def feature_style(turn: Turn, command: StyleFeature) -> None:
+    turn.require_welcome()
+    here = (turn.community, turn.origin.channel)
+    if command.style is None:
+        if not await turn.records.write(styles.end_challenge, *here):
+            raise RefusalError("This channel has no challenge to end; name a style to start one.")
+        await turn.exchange.say(Message.of("The challenge is over. ", Usage("gallery"), " shows the entries."))
+        return
+    style = await turn.records.write(styles.start_challenge, *here, command.style)
+    lines: tuple[Line, ...] = (
+        ("This channel's challenge is ", Bold(style.name), f" ({style.credit})" if style.credit else ""),
+        ("To enter, send ", Usage("stylize"), " with a photo. ", Usage("gallery"), " shows the entries."),
+    )
+    await turn.exchange.say(Message(lines, files=tuple(filter(None, [_picture_of(turn, style, 1)]))))
+
+
+def _picture_of(turn: Turn, style: Style, number: int) -> File | None:
+    """None until the job that saves the style has run."""
+    description = f"The style “{style.name}”"
+    if isinstance(style, BuiltInStyle):
+        return File(f"style-{number}.jpg", style.path, Role.PICTURE, description, SWATCH_SIDE, SWATCH_SIDE)
+    if style.job.outcome is None:
+        return None
+    stored = style.job.outcome.files[Role.PICTURE][-1]
+    name, path = f"style-{number}.{stored.extension}", turn.records.files.path(stored.key)
+    return File(name, path, Role.PICTURE, description, stored.width, stored.height, style.job.source.spoiler)

@@ -1,0 +1,1 @@
+"""Bringing progress and outcomes from the database to a platform."""

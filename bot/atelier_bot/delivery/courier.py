@@ -1,0 +1,107 @@
+"""Works through the outbox until the platform has every outcome."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from atelier_bot.delivery.places import nonce, place_of
+from atelier_bot.platform import Place, Platform, StatusGoneError, TooLargeError, UnreachableError
+from atelier_bot.records import Records
+from atelier_bot.wording import jobs as wording
+from atelier_core.community.rules import rules_of
+from atelier_core.queue import outbox
+from atelier_core.queue.job import Job, State, find_job
+from atelier_core.queue.outbox import Parcel, Step
+
+log = logging.getLogger(__name__)
+
+CALL_SECONDS = 300
+"""Long enough for a large upload, or for a library that sleeps through a rate limit."""
+PARTING_SECONDS = 5
+
+
+class Courier:
+    def __init__(
+        self, platform: Platform, records: Records, lease_seconds: float, status_lock: Callable[[int], asyncio.Lock]
+    ) -> None:
+        self._platform = platform
+        self._records = records
+        self._lease_seconds = lease_seconds
+        self._status_lock = status_lock
+        self._sending: dict[str, asyncio.Task[None]] = {}  # by channel
+
+    async def dispatch(self) -> None:
+        """Start on whatever is due."""
+        self._sending = {channel: task for channel, task in self._sending.items() if not task.done()}
+        platform, busy = self._platform.profile.name, list(self._sending)
+        if await self._records.read(outbox.due, platform, busy):
+            for parcel in await self._records.write(outbox.take, platform, busy, self._lease_seconds):
+                self._sending[parcel.channel] = asyncio.create_task(self._deliver(parcel))
+
+    async def stop(self) -> None:
+        """Let calls in flight finish: one that is cut off is made again later, and might post twice."""
+        if self._sending:
+            await asyncio.wait(self._sending.values(), timeout=PARTING_SECONDS)
+        for task in self._sending.values():
+            task.cancel()
+        await asyncio.gather(*self._sending.values(), return_exceptions=True)
+
+    async def _deliver(self, parcel: Parcel) -> None:
+        write = self._records.write
+        try:
+            receipt = await self._call_holding_lease(parcel)
+        except UnreachableError as error:
+            log.warning("Job %d: its %s cannot be delivered: %s", parcel.job_id, parcel.step, error)
+            await write(outbox.close, parcel)
+        except TooLargeError:
+            await write(outbox.retry_lighter, parcel)
+        except Exception:
+            log.warning("Job %d: its %s will be tried again", parcel.job_id, parcel.step, exc_info=True)
+            await write(outbox.retry_later, parcel)
+        else:
+            await write(outbox.close, parcel, receipt)
+
+    async def _call_holding_lease(self, parcel: Parcel) -> str | None:
+        call = asyncio.create_task(asyncio.wait_for(self._call(parcel), CALL_SECONDS))
+        try:
+            while not (await asyncio.wait([call], timeout=self._lease_seconds / 3))[0]:
+                await self._records.write(outbox.postpone, parcel, self._lease_seconds)
+            return call.result()
+        finally:
+            call.cancel()
+
+    async def _call(self, parcel: Parcel) -> str | None:
+        if parcel.step is Step.REMOVE and parcel.subject:
+            await self._platform.remove(parcel.subject)
+            return None
+        job = await self._records.read(find_job, parcel.job_id)
+        if job is None:
+            return None
+        if parcel.step is Step.RETIRE:
+            await self._retire(job)
+            return None
+        if parcel.step is Step.REPORT:
+            return await self._report(job, parcel)
+        shared = parcel.step is Step.SHARE
+        message = wording.result(job, self._records.files, lighter=parcel.lighter, shared=shared)
+        place = Place(job.source.channel, job.source.thread) if shared else place_of(job)
+        return await self._platform.post(place, message, nonce=nonce(job, parcel.step))
+
+    async def _retire(self, job: Job) -> None:
+        if job.status_receipt is None:
+            return
+        async with self._status_lock(job.id):  # or a progress edit in flight could land after this one
+            with suppress(StatusGoneError):
+                if job.state is State.CANCELLED:  # there is no other message to say so
+                    await self._platform.update(job.status_receipt, wording.summary(job))
+                else:
+                    await self._platform.retire(job.status_receipt, wording.summary(job))
+
+    async def _report(self, job: Job, parcel: Parcel) -> str | None:
+        rules = await self._records.read(rules_of, job.source.community)
+        if not (rules and rules.reports_channel and job.outcome and parcel.subject):
+            return None
+        receipt = await self._records.read(outbox.result_receipt, job.id)
+        message = wording.report(job, job.outcome, parcel.subject, receipt, self._records.files)
+        return await self._platform.post(Place(rules.reports_channel), message, nonce=nonce(job, parcel.id))

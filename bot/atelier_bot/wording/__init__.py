@@ -1,0 +1,1 @@
+"""What Atelier says. Pure functions, from records to messages."""

@@ -1,0 +1,1 @@
+from tests.support.installation import easel, settings, storage  # noqa: F401
