@@ -4,7 +4,6 @@ A plain string is always literal text, to be escaped: that is what keeps a membe
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from atelier_core.queue.job import Role
 
@@ -68,8 +67,8 @@ Line = tuple[Span, ...]
 class File:
     name: str
     """ASCII, and never made from a member's words."""
-    path: Path
-    """Where its bytes are. The file goes when its job is erased."""
+    key: str
+    """Gives its bytes through `Conversation.read_file`. It is safe in a URL, and never names other bytes."""
     role: Role
     description: str
     width: int

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 class Records:
     def __init__(self, storage: Storage) -> None:
-        self.files = storage.files
+        self._files = storage.files
         self._database = storage.database
         # Writes queue for a thread of their own, so that a rush of them cannot make a read wait.
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="writer")
@@ -31,9 +31,12 @@ class Records:
         return await asyncio.get_running_loop().run_in_executor(self._writer, call)
 
     async def put(self, data: bytes) -> str:
-        return await asyncio.to_thread(self.files.put, data)
+        return await asyncio.to_thread(self._files.put, data)
+
+    async def get(self, key: str) -> bytes:
+        return await asyncio.to_thread(self._files.get, key)
 
     async def purge(self) -> None:
         """Clear the disk of what has been erased."""
-        await asyncio.to_thread(self.files.collect)
+        await asyncio.to_thread(self._files.collect)
         await asyncio.to_thread(self._database.scrub)

@@ -1,5 +1,6 @@
 """The calls that an adapter makes. Each answers through its exchange, whatever goes wrong."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -142,13 +143,18 @@ class Conversation:
             spots = {spot.job_id: spot for spot in lineup(db)}
             states = (*UNFINISHED, State.DONE, State.FAILED)
             found = jobs_of(db, self._community(origin), origin.member, states, before=before, limit=limit)
-            files = self._records.files
             return [
-                job_wording.status(job, spots[job.id], files) if job.id in spots else job_wording.result(job, files)
-                for job in found
+                job_wording.status(job, spots[job.id]) if job.id in spots else job_wording.result(job) for job in found
             ]
 
         return await self._records.read(read)
+
+    async def read_file(self, key: str) -> bytes:
+        """Raises FileNotFoundError for anything but the key of a file that still exists."""
+        for style in built_in_styles().values():
+            if style.path.name == key:
+                return await asyncio.to_thread(style.path.read_bytes)
+        return await self._records.get(key)
 
     def _community(self, origin: Origin) -> str:
         if origin.community is not None:

@@ -68,7 +68,7 @@ async def show_history(turn: Turn, _: History) -> None:
 async def show_again(turn: Turn, job: Job) -> None:
     if job.source.member != turn.origin.member:
         raise RefusalError("That is not one of your results.")
-    await turn.exchange.whisper(replace(wording.result(job, turn.records.files), notify=None))
+    await turn.exchange.whisper(replace(wording.result(job), notify=None))
 
 
 async def show_details(turn: Turn, job: Job) -> None:

@@ -22,7 +22,7 @@ async def list_styles(turn: Turn, command: StyleList) -> None:
     lines: list[Line] = [(Bold(style.name), f" – {style.credit}" if style.credit else "") for style in shown]
     if page < pages:
         lines.append((f"Page {page} of {pages}; next is ", Usage("style list", str(page + 1))))
-    pictures = [_picture_of(turn, style, number) for number, style in enumerate(shown, start=1)]
+    pictures = [_picture_of(style, number) for number, style in enumerate(shown, start=1)]
     await turn.exchange.whisper(Message(tuple(lines), files=tuple(filter(None, pictures))))
 
 
@@ -49,16 +49,16 @@ async def feature_style(turn: Turn, command: StyleFeature) -> None:
         ("This channel's challenge is ", Bold(style.name), f" ({style.credit})" if style.credit else ""),
         ("To enter, send ", Usage("stylize"), " with a photo. ", Usage("gallery"), " shows the entries."),
     )
-    await turn.exchange.say(Message(lines, files=tuple(filter(None, [_picture_of(turn, style, 1)]))))
+    await turn.exchange.say(Message(lines, files=tuple(filter(None, [_picture_of(style, 1)]))))
 
 
-def _picture_of(turn: Turn, style: Style, number: int) -> File | None:
+def _picture_of(style: Style, number: int) -> File | None:
     """None until the job that saves the style has run."""
     description = f"The style “{style.name}”"
     if isinstance(style, BuiltInStyle):
-        return File(f"style-{number}.jpg", style.path, Role.PICTURE, description, SWATCH_SIDE, SWATCH_SIDE)
+        return File(f"style-{number}.jpg", style.path.name, Role.PICTURE, description, SWATCH_SIDE, SWATCH_SIDE)
     if style.job.outcome is None:
         return None
     stored = style.job.outcome.files[Role.PICTURE][-1]
-    name, path = f"style-{number}.{stored.extension}", turn.records.files.path(stored.key)
-    return File(name, path, Role.PICTURE, description, stored.width, stored.height, style.job.source.spoiler)
+    name = f"style-{number}.{stored.extension}"
+    return File(name, stored.key, Role.PICTURE, description, stored.width, stored.height, style.job.source.spoiler)

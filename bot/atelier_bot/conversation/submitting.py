@@ -91,7 +91,7 @@ class Submitter:
 
         job, spot = await turn.records.write(insert)
         by_direct_message = job.request.is_private and not turn.origin.is_direct
-        status = wording.status(job, spot, turn.records.files)
+        status = wording.status(job, spot)
         try:
             receipt = await (self._send_directly(job, status) if by_direct_message else turn.exchange.say(status))
         except Exception:

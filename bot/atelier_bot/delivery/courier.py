@@ -84,7 +84,7 @@ class Courier:
         if parcel.step is Step.REPORT:
             return await self._report(job, parcel)
         shared = parcel.step is Step.SHARE
-        message = wording.result(job, self._records.files, lighter=parcel.lighter, shared=shared)
+        message = wording.result(job, lighter=parcel.lighter, shared=shared)
         place = Place(job.source.channel, job.source.thread) if shared else place_of(job)
         return await self._platform.post(place, message, nonce=nonce(job, parcel.step))
 
@@ -103,5 +103,5 @@ class Courier:
         if not (rules and rules.reports_channel and job.outcome and parcel.subject):
             return None
         receipt = await self._records.read(outbox.result_receipt, job.id)
-        message = wording.report(job, job.outcome, parcel.subject, receipt, self._records.files)
+        message = wording.report(job, job.outcome, parcel.subject, receipt)
         return await self._platform.post(Place(rules.reports_channel), message, nonce=nonce(job, parcel.id))

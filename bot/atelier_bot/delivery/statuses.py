@@ -93,7 +93,7 @@ class Statuses:
         job = await self._records.read(find_job, spot.job_id)
         if job is None or job.state not in UNFINISHED or job.status_receipt is None:
             return
-        message = wording.status(job, spot, self._records.files)
+        message = wording.status(job, spot)
         try:
             extra = await self._platform.update(job.status_receipt, message)
         except StatusGoneError:

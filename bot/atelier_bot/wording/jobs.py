@@ -9,7 +9,6 @@ from atelier_core.commands.options import Kind
 from atelier_core.commands.stylize import Gallery, StyleSave, Stylize
 from atelier_core.queue.job import Job, Outcome, Role, State, StoredFile
 from atelier_core.queue.turns import Spot
-from atelier_core.storage.files import FileStore
 
 DESCRIPTIONS = {
     Role.PICTURE: "The result",
@@ -28,14 +27,14 @@ def standing(spot: Spot) -> Line:
     return (f"{place} · ready in {duration(spot.seconds_left)}",)
 
 
-def status(job: Job, spot: Spot, store: FileStore) -> Message:
+def status(job: Job, spot: Spot) -> Message:
     lines = [_heading(job), standing(spot)]
     if isinstance(job.request, Stylize) and job.request.painting_name:
         lines.append((f"Taking the style from {job.request.painting_name}",))
     return Message(
         tuple(lines),
         footnote=f"#{job.id}",
-        files=(attachment(job, Role.PROGRESS, job.preview, store),) if job.preview else (),
+        files=(attachment(job, Role.PROGRESS, job.preview),) if job.preview else (),
         buttons=(button(Action.CANCEL, job.id),),
         job_id=job.id,
         progress=spot.progress if spot.state is State.RUNNING else None,
@@ -47,13 +46,13 @@ def summary(job: Job) -> Message:
     return Message((_heading(job), (f"{job.state.capitalize()}.",)), footnote=f"#{job.id}", job_id=job.id)
 
 
-def result(job: Job, store: FileStore, *, lighter: int = 0, shared: bool = False) -> Message:
+def result(job: Job, *, lighter: int = 0, shared: bool = False) -> Message:
     """`lighter` counts the times that the platform has refused this message's files as too large."""
     if job.outcome is None:
         lines = (_heading(job), (f"{job.failure} It did not count against your quota.",))
         return Message(lines, footnote=f"#{job.id}", notify=job.source.member, job_id=job.id)
     chosen = _choose_weights(job.outcome, job.source.upload_limit, lighter)
-    files = {role: attachment(job, role, stored, store) for role, stored in chosen.items()}
+    files = {role: attachment(job, role, stored) for role, stored in chosen.items()}
     before = files.pop(Role.BEFORE, None)
     notes = [*job.outcome.notes, *_lightening_note(job.outcome.picture, chosen.get(Role.PICTURE))]
     if Role.MORPH in files:
@@ -83,10 +82,10 @@ def details(job: Job, outcome: Outcome) -> Message:
     return Message((heading, *lines), footnote=f"{_size_and_time(outcome)} on {outcome.device}")
 
 
-def report(job: Job, outcome: Outcome, reporter: str, receipt: str | None, store: FileStore) -> Message:
+def report(job: Job, outcome: Outcome, reporter: str, receipt: str | None) -> Message:
     name = f"#{job.id}"
     about: Line = (Link(name, receipt) if receipt else name, " by ", Member(job.source.member))
-    picture = replace(attachment(job, Role.PICTURE, outcome.files[Role.PICTURE][-1], store), spoiler=True)
+    picture = replace(attachment(job, Role.PICTURE, outcome.files[Role.PICTURE][-1]), spoiler=True)
     return Message(
         ((Member(reporter), " reported ", *about, " in ", Channel(job.source.channel)), (title(job.request),)),
         files=(picture,),
@@ -94,10 +93,10 @@ def report(job: Job, outcome: Outcome, reporter: str, receipt: str | None, store
     )
 
 
-def attachment(job: Job, role: Role, stored: StoredFile, store: FileStore) -> File:
+def attachment(job: Job, role: Role, stored: StoredFile) -> File:
     name = f"atelier-{job.id}{'' if role is Role.PICTURE else f'-{role}'}.{stored.extension}"
     description = f"{DESCRIPTIONS[role]}: {title(job.request).text}"
-    return File(name, store.path(stored.key), role, description, stored.width, stored.height, job.source.spoiler)
+    return File(name, stored.key, role, description, stored.width, stored.height, job.source.spoiler)
 
 
 def _heading(job: Job) -> Line:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,7 +26,7 @@ class FileStore:
         key = hashlib.sha256(data).hexdigest()
         # The row comes first: a collection of the same bytes has then either finished or will leave them alone.
         self._database.write(_announce, key)
-        path = self.path(key)
+        path = self._path(key)
         if not path.exists():
             path.parent.mkdir(mode=0o700, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=path.parent, prefix=key, delete=False) as partial:
@@ -36,9 +37,11 @@ class FileStore:
         return key
 
     def get(self, key: str) -> bytes:
-        return self.path(key).read_bytes()
+        return self._path(key).read_bytes()
 
-    def path(self, key: str) -> Path:
+    def _path(self, key: str) -> Path:
+        if not re.fullmatch(r"[0-9a-f]{64}", key):
+            raise FileNotFoundError(key)
         return self._folder / key[:2] / key
 
     def collect(self, grace_seconds: float = GRACE_SECONDS) -> None:
@@ -54,7 +57,7 @@ class FileStore:
             derived = delete(derived_files).where(derived_files.c.source == key).returning(derived_files.c.key)
             _suspect(db, db.scalars(derived).all())
             db.execute(delete(files).where(files.c.key == key))
-            for path in self.path(key).parent.glob(f"{key}*"):  # with any write that a crash cut short
+            for path in self._path(key).parent.glob(f"{key}*"):  # with any write that a crash cut short
                 path.unlink()
         return bool(keys)
 
