@@ -52,7 +52,8 @@ def _alphanumerics(reading: str) -> tuple[int, int]:
 
 
 def _stretched(term: str) -> str:
-    """Any letter may be repeated or followed by a space. Possessive repeats keep the search linear."""
+    """Any letter may be followed by a space or drawn out, but not just doubled: that makes words like "rapped"."""
     runs = [(re.escape(letter), len(list(run))) for letter, run in groupby(term)]
     *body, (last, count) = runs
-    return "".join(f"(?:{letter} ?){{{n},}}+" for letter, n in body) + f"{last}(?: ?{last}){{{count - 1}}}{last}*+"
+    letters = "".join(f"(?>(?:{letter} ?){{3,}}|(?:{letter} ?){{{n}}})" for letter, n in body)
+    return f"{letters}{last}(?: ?{last}){{{count - 1}}}{last}*+"

@@ -1,0 +1,225 @@
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import HealthCheck, given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+from sqlalchemy import select, update
+
+from atelier_core.commands.faces import Edit
+from atelier_core.community.rules import Rules
+from atelier_core.errors import DuplicateError, LeaseLostError, RefusalError, TryLaterError
+from atelier_core.queue import endings, leases, outbox, submission
+from atelier_core.queue.job import State, find_job
+from atelier_core.queue.outbox import Step
+from atelier_core.queue.turns import lineup
+from atelier_core.storage.opening import open_storage
+from atelier_core.storage.tables import jobs
+from tests.support.jobs import submit
+
+
+def owners(finished):
+    return "".join(job.source.member for job in finished)
+
+
+def expire_leases(storage):
+    storage.database.write(lambda db: db.execute(update(jobs).values(lease_until=0)))
+
+
+def owed(storage):
+    """Take and close every outbox row, and return (job, step) in the order of sending."""
+    sent = []
+    while parcels := storage.database.write(outbox.take, "test", [], 60):
+        for parcel in parcels:
+            storage.database.write(outbox.close, parcel)
+            sent.append((parcel.job_id, parcel.step))
+    return sent
+
+
+def test_members_take_turns(storage, easel):
+    for member in "AAAABBC":
+        submit(storage, member)
+    assert "".join(spot.member for spot in storage.database.read(lineup)) == "ABCABAA"
+    assert owners(easel.finish_all()) == "ABCABAA"
+
+
+def test_a_small_community_is_not_crowded_out_by_a_large_one(storage, easel):
+    for member in "ABC":
+        submit(storage, member, community="large")
+    for member in "xx":
+        submit(storage, member, community="small")
+    assert owners(easel.finish_all()) == "AxBxC"
+
+
+@hypothesis_settings(max_examples=15, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.none() | st.tuples(st.sampled_from("xyz"), st.sampled_from("ABC")), max_size=20))
+def test_the_places_shown_are_the_order_of_running(storage, easel, events):
+    for event in events:
+        if event:
+            submit(storage, event[1], community=event[0])
+        elif lease := easel.claim():
+            easel.finish(lease)
+    spots = storage.database.read(lineup)
+    assert [spot.place for spot in spots] == list(range(1, len(spots) + 1))
+    assert [job.id for job in easel.finish_all()] == [spot.job_id for spot in spots]
+
+
+def test_estimates_follow_recent_jobs_and_their_progress(storage, easel):
+    submit(storage, "A")
+    easel.finish_all()
+    storage.database.write(lambda db: db.execute(update(jobs).values(finished_at=jobs.c.started_at + 40)))
+    submit(storage, "A"), submit(storage, "B")
+    easel.preview(easel.claim(), progress=0.75)
+    assert [round(spot.seconds_left) for spot in storage.database.read(lineup)] == [10, 50]
+
+
+def test_a_member_runs_one_job_at_a_time(storage, easel):
+    for member in "AAB":
+        submit(storage, member)
+    assert owners(lease.job for lease in iter(easel.claim, None)) == "AB"
+
+
+def test_workers_never_share_a_job(settings, storage):
+    submitted = [submit(storage, f"member {number}").id for number in range(40)]
+    together = threading.Barrier(4)
+
+    def work(_):
+        with open_storage(settings) as own:
+            together.wait()
+            return [lease.job.id for lease in iter(lambda: own.database.write(leases.claim, 60), None)]
+
+    with ThreadPoolExecutor(4) as pool:
+        assert sorted(itertools.chain(*pool.map(work, range(4)))) == submitted
+
+
+def test_a_job_starts_only_once_its_place_is_shown_or_its_bot_has_died(storage, easel):
+    job = submit(storage, "A", accept=False)
+    assert easel.claim() is None
+    expire_leases(storage)
+    assert easel.claim().job.id == job.id
+
+
+def test_an_expired_lease_passes_on_and_fences_out_its_old_holder(storage, easel):
+    job = submit(storage, "A")
+    stalled = easel.claim()
+    expire_leases(storage)
+    successor = easel.claim()
+    for late_write in (easel.finish, easel.fail, easel.preview):
+        with pytest.raises(LeaseLostError):
+            late_write(stalled)
+    easel.finish(successor)
+    assert owed(storage) == [(job.id, Step.RESULT), (job.id, Step.RETIRE)]
+
+
+def test_a_job_that_keeps_killing_its_worker_fails_alone(storage, easel):
+    poison = submit(storage, "A")
+    for _ in range(leases.MAX_CRASHES):
+        assert easel.claim().job.id == poison.id
+        expire_leases(storage)
+    sound = submit(storage, "A")
+    assert easel.claim().job.id == sound.id
+    assert storage.database.read(find_job, poison.id).failure == leases.CRASHED
+    assert (poison.id, Step.RESULT) in owed(storage)
+
+
+def test_handing_a_job_back_is_not_held_against_it(storage, easel):
+    job = submit(storage, "A")
+    for _ in range(2 * leases.MAX_CRASHES):
+        storage.database.write(leases.hand_back, easel.claim())
+    assert easel.finish_all()[0].id == job.id
+
+
+def test_cancelling_takes_the_lease_away(storage, easel):
+    job = submit(storage, "A")
+    lease = easel.claim()
+    assert storage.database.write(endings.cancel, job.id)
+    with pytest.raises(LeaseLostError):
+        storage.database.write(leases.renew, lease, 60, 0.5)
+    assert not storage.database.write(endings.cancel, job.id)
+    assert storage.database.read(find_job, job.id).state is State.CANCELLED
+
+
+def test_one_event_makes_one_job(storage):
+    submit(storage, "A", event="same")
+    with pytest.raises(DuplicateError):
+        submit(storage, "A", event="same")
+
+
+def test_simultaneous_requests_cannot_pass_a_limit_together(storage):
+    def attempt(_):
+        try:
+            return submit(storage, "A", rules=Rules(jobs_at_once=3))
+        except RefusalError:
+            return None
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len([job for job in pool.map(attempt, range(16)) if job]) == 3
+
+
+def test_the_daily_quota_spares_failures_and_outlasts_forgetting(storage, easel):
+    rules = Rules(jobs_per_day=2)
+    submit(storage, "A", rules=rules)
+    easel.fail(easel.claim())
+    storage.database.write(endings.cancel, submit(storage, "A", rules=rules).id)
+    first, _ = submit(storage, "A", rules=rules), submit(storage, "A", rules=rules)
+    easel.finish_all()
+    storage.database.write(endings.forget, "test:home", "A")
+    with pytest.raises(TryLaterError) as refusal:
+        submit(storage, "A", rules=rules)
+    assert refusal.value.retry_at == pytest.approx(first.created_at + 24 * 3600, abs=1)
+    storage.database.write(lambda db: db.execute(update(jobs).values(created_at=jobs.c.created_at - 24 * 3600)))
+    submit(storage, "A", rules=rules)
+
+
+def test_a_full_queue_refuses_with_a_time(storage):
+    for member in "ABC":
+        submit(storage, member, longest_wait_seconds=40)
+    with pytest.raises(TryLaterError, match="queue is full"):
+        submit(storage, "D", longest_wait_seconds=40)
+    assert len(storage.database.read(lineup)) == 3
+
+
+def test_a_status_that_arrives_after_the_result_is_still_retired(storage, easel):
+    job = submit(storage, "A", accept=False)
+    expire_leases(storage)
+    easel.finish_all()
+    owed(storage)
+    storage.database.write(submission.accept, job.id, "late")
+    assert owed(storage) == [(job.id, Step.RETIRE)]
+
+
+def test_a_failing_channel_holds_up_no_other_and_keeps_its_order(storage, easel):
+    broken, sound = submit(storage, "A", channel="broken"), submit(storage, "B", channel="sound")
+    easel.finish_all()
+    taken = {parcel.job_id: parcel for parcel in storage.database.write(outbox.take, "test", [], 60)}
+    storage.database.write(outbox.retry_later, taken[broken.id])
+    storage.database.write(outbox.close, taken[sound.id])
+    assert owed(storage) == [(sound.id, Step.RETIRE)]
+    storage.database.write(outbox.postpone, taken[broken.id], -1)
+    assert owed(storage) == [(broken.id, Step.RESULT), (broken.id, Step.RETIRE)]
+
+
+def test_a_result_posted_while_its_job_is_erased_is_taken_down(storage, easel):
+    job = submit(storage, "A")
+    easel.finish_all()
+    (in_flight,) = storage.database.write(outbox.take, "test", [], 60)
+    storage.database.write(endings.erase, job.id)
+    assert owed(storage) == [(job.id, Step.REMOVE)]
+    storage.database.write(outbox.close, in_flight, "the result")
+    (removal,) = storage.database.write(outbox.take, "test", [], 60)
+    assert (removal.step, removal.subject) == (Step.REMOVE, "the result")
+
+
+def test_forgetting_follows_remixes_and_leaves_no_words_on_disk(settings, storage, easel):
+    original = submit(storage, "A", Edit(prompt="a xylophone secret"))
+    remix = submit(storage, "B", Edit(prompt="a xylophone secret"), parents=[original.id])
+    submit(storage, "C", Edit(prompt="a xylophone secret"), parents=[remix.id])
+    unrelated = submit(storage, "B")
+    easel.claim()
+    assert storage.database.write(endings.forget, "test:home", "A") == 3
+    storage.database.scrub()
+    kept = storage.database.read(lambda db: db.scalars(select(jobs.c.id).where(jobs.c.request.is_not(None))).all())
+    assert kept == [unrelated.id]
+    assert not any(b"xylophone" in path.read_bytes() for path in settings.data_dir.rglob("*") if path.is_file())
