@@ -4,9 +4,8 @@ import difflib
 from collections.abc import Mapping
 
 from atelier_bot.messages import Bold, Line, Message, Usage
-from atelier_bot.wording.phrases import as_typed
 from atelier_core.commands.base import Command
-from atelier_core.commands.options import Kind, Option
+from atelier_core.commands.options import Option
 
 
 def overview(commands: list[type[Command]]) -> Message:
@@ -20,16 +19,7 @@ def overview(commands: list[type[Command]]) -> Message:
 
 def of_command(command: type[Command], options: tuple[Option, ...]) -> Message:
     heading = (Usage(command.name, command.example), f" – {command.summary()}")
-    return Message((heading, *((Bold(option.name), f": {explain(option)}") for option in options)))
-
-
-def explain(option: Option) -> str:
-    remarks = [option.accepts] if option.kind in (Kind.INTEGER, Kind.NUMBER, Kind.CHOICE) else []
-    if option.required:
-        remarks.append("required")
-    elif option.default not in (None, ""):
-        remarks.append(f"{as_typed(option.default)} by default")
-    return f"{option.help} ({'; '.join(remarks)})" if remarks else option.help
+    return Message((heading, *((Bold(option.name), f": {option.explanation}") for option in options)))
 
 
 def unknown(word: str, commands: Mapping[str, type[Command]]) -> Message:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from atelier_bot.messages import Bar, Bold, Channel, File, Line, Link, Member, Message, Usage
 from atelier_bot.wording.buttons import Action, button, result_buttons
-from atelier_bot.wording.phrases import as_typed, duration, joined, settings, title
-from atelier_core.commands.options import Kind
+from atelier_bot.wording.phrases import duration, joined, settings, title
+from atelier_core.commands.options import Kind, as_typed
 from atelier_core.commands.stylize import Gallery, StyleSave, Stylize
 from atelier_core.queue.job import Job, Outcome, Role, State, StoredFile
 from atelier_core.queue.turns import Spot

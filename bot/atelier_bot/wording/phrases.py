@@ -3,7 +3,7 @@
 from atelier_bot.messages import Bold, Line, Span
 from atelier_core.commands.base import Request
 from atelier_core.commands.faces import Edit, Face, Morph
-from atelier_core.commands.options import Kind
+from atelier_core.commands.options import Kind, as_typed
 from atelier_core.commands.stylize import Gallery, StyleSave, Stylize
 
 TITLE_LENGTH = 200
@@ -62,9 +62,3 @@ def settings(request: Request) -> list[str]:
         if value != option.default or option.name in ("strength", "quality"):
             shown.append(f"{option.label.lower()} {shorten(as_typed(value), 40)}")
     return shown
-
-
-def as_typed(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return f"{value:g}" if isinstance(value, float) else str(value)

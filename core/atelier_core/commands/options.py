@@ -95,12 +95,28 @@ class Option:
             case _:
                 return f"a {self.kind}"
 
+    @property
+    def explanation(self) -> str:
+        """The help, with the range and the default."""
+        remarks = [self.accepts] if self.kind in (Kind.INTEGER, Kind.NUMBER, Kind.CHOICE) else []
+        if self.required:
+            remarks.append("required")
+        elif self.default not in (None, ""):
+            remarks.append(f"{as_typed(self.default)} by default")
+        return f"{self.help} ({'; '.join(remarks)})" if remarks else self.help
+
     def tidy(self, value: object) -> object:
         """Undo what typing adds: capitals on a choice, and stray spaces, line breaks and control codes in text."""
         if not isinstance(value, str) or self.kind is Kind.PICTURE:
             return value
         text = " ".join(value.translate(CONTROL_CODES).split())
         return text.lower() if self.kind in (Kind.CHOICE, Kind.STYLE) else text
+
+
+def as_typed(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 # With the marks that reverse the text after them, and the half characters that no encoding can store.
