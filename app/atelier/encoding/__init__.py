@@ -1,0 +1,1 @@
+"""Turns finished pictures and previews into files: stills, GIFs and videos."""
