@@ -15,12 +15,13 @@ from atelier_core.pictures.formats import identify
 
 MAX_PICTURE_BYTES = 64 * 2**20
 MAX_PICTURE_PIXELS = 120_000_000
+# These decoders need several whole copies of the picture, and no camera writes larger ones.
+LOWER_PIXEL_LIMITS = {"WebP": 52_000_000, "AVIF": 52_000_000}
 MIN_SIDE_PIXELS = 16
 MAX_ASPECT_RATIO = 16
 MAX_HEADER_READS = 100_000
 MAX_JPEG_SCANS = 100
 
-TOO_MANY_PIXELS = f"That picture is over the limit of {MAX_PICTURE_PIXELS // 10**6} megapixels."
 JPEG_SCAN = re.compile(rb"\xff\xda\0(?:\x08\x01|\x0a\x02|\x0c\x03|\x0e\x04)")
 TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -72,7 +73,7 @@ def open_picture(data: bytes) -> tuple[Image.Image, PictureInfo]:
     width, height = picture.size
     if name != "TIFF" and upright_turn(picture) in SIDEWAYS:  # Pillow gives a TIFF's size upright already
         width, height = height, width
-    _check_shape(width, height)
+    _check_shape(name, width, height)
     return picture, PictureInfo(name, width, height)
 
 
@@ -88,7 +89,7 @@ def refusing_damage(format_name: str) -> Iterator[None]:
     try:
         yield
     except Image.DecompressionBombError as error:
-        raise RefusalError(TOO_MANY_PIXELS) from error
+        raise _too_many_pixels(format_name) from error
     except MemoryError:
         raise
     except Exception as error:  # decoders meet bad bytes with errors of nearly every type
@@ -97,10 +98,20 @@ def refusing_damage(format_name: str) -> Iterator[None]:
         ) from error
 
 
-def _check_shape(width: int, height: int) -> None:
+def _pixel_limit(format_name: str) -> int:
+    return LOWER_PIXEL_LIMITS.get(format_name, MAX_PICTURE_PIXELS)
+
+
+def _too_many_pixels(format_name: str) -> RefusalError:
+    return RefusalError(
+        f"That picture is over the {format_name} limit of {_pixel_limit(format_name) // 10**6} megapixels."
+    )
+
+
+def _check_shape(format_name: str, width: int, height: int) -> None:
     short, long = sorted((width, height))
-    if width * height > MAX_PICTURE_PIXELS:
-        raise RefusalError(TOO_MANY_PIXELS)
+    if width * height > _pixel_limit(format_name):
+        raise _too_many_pixels(format_name)
     if short < MIN_SIDE_PIXELS:
         raise RefusalError(
             f"That picture is too small at {width}×{height}: each side needs at least {MIN_SIDE_PIXELS} pixels."

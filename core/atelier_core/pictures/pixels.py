@@ -9,6 +9,7 @@ from atelier_core.pictures.colour import source_profile, to_srgb
 from atelier_core.pictures.header import open_picture, refusing_damage, upright_turn
 
 STRIP_ROWS = 64
+JPEG_START, JPEG_SCAN_START, JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 
 
 def read_picture(data: bytes, *, long_side: int | None = None) -> Image.Image:
@@ -17,13 +18,17 @@ def read_picture(data: bytes, *, long_side: int | None = None) -> Image.Image:
     A caller that will shrink it to `long_side` can say so. A large picture then comes back smaller, which saves time
     and memory, but never smaller than that.
     """
-    source, info = open_picture(data)
+    # Some phones leave off a JPEG's end marker, which viewers do not miss.
+    is_unended = data.startswith(JPEG_START) and data.rfind(JPEG_END) < data.rfind(JPEG_SCAN_START)
+    source, info = open_picture(data + JPEG_END if is_unended else data)
     with refusing_damage(info.format):
         profile = source_profile(source, data)
         if long_side:
             scale = long_side / max(source.size)
             source.draft(None, (math.ceil(source.width * scale), math.ceil(source.height * scale)))
         source.load()
+        if is_unended and _may_be_cut_short(source):
+            raise EOFError
     turn = upright_turn(source)
     # Averaging boxes is crude, so the last halving is left to the caller's better filter.
     factor = max(1, max(source.size) // (2 * long_side)) if long_side else 1
@@ -39,6 +44,12 @@ def read_picture(data: bytes, *, long_side: int | None = None) -> Image.Image:
         picture.putalpha(alpha)
     picture.info = {}
     return picture if turn is None else picture.transpose(turn)
+
+
+def _may_be_cut_short(jpeg: Image.Image) -> bool:
+    """The decoder paints the rows that it never got in middle grey. A progressive JPEG shows no such sign."""
+    last_pixel = jpeg.crop((jpeg.width - 1, jpeg.height - 1, *jpeg.size)).tobytes()
+    return "progressive" in jpeg.info or set(last_pixel) <= {127, 128}
 
 
 def _eight_bit_copy(source: Image.Image, factor: int) -> Image.Image:

@@ -138,6 +138,11 @@ def test_only_the_first_of_ten_thousand_frames_is_touched():
     assert shows_quarters(read_picture(single[:-1] + frame * 9_999 + b",and then damage"))
 
 
+def test_a_jpeg_that_lacks_only_its_end_marker_reads_the_same():
+    data = encoded(quarters(), "JPEG")
+    assert read_picture(data[:-2]).tobytes() == read_picture(data).tobytes()
+
+
 def test_the_video_behind_a_motion_photo_is_ignored():
     assert shows_quarters(read_picture(encoded(quarters(), "JPEG") + b"\0\0\0\x18ftypmp42" + bytes(1000)))
 

@@ -86,6 +86,15 @@ def test_a_truncated_file_is_refused(format, share):
     assert "cut short" in refusal(read_picture, data[: int(len(data) * share)])
 
 
+@pytest.mark.parametrize("long_side", [None, 32])
+@pytest.mark.parametrize(("mode", "progressive"), [("RGB", False), ("L", False), ("CMYK", False), ("RGB", True)])
+def test_a_jpeg_cut_anywhere_in_its_pixels_is_refused(mode, progressive, long_side):
+    noise = Image.frombytes("RGB", (250, 250), random.Random(0).randbytes(250 * 250 * 3))
+    data = encoded(noise.convert(mode), "JPEG", progressive=progressive)
+    for length in range(1000, len(data) - 500, 997):
+        assert "cut short" in refusal(lambda cut: read_picture(cut, long_side=long_side), data[:length])
+
+
 @both_readers
 def test_too_many_bytes_are_refused(reader):
     assert "64 MB" in refusal(reader, encoded(quarters(), "JPEG").ljust(MAX_PICTURE_BYTES + 1))
@@ -98,7 +107,12 @@ def test_a_decompression_bomb_is_refused_before_decoding(reader, format, side, m
     assert side * side > MAX_PICTURE_PIXELS
     data = claiming_size(format, side)
     monkeypatch.setattr(Image.core, "new", lambda *arguments: pytest.fail("made room for pixels"))
-    assert "120 megapixels" in refusal(reader, data)
+    assert f"{52 if format == 'WEBP' else 120} megapixels" in refusal(reader, data)
+
+
+def test_webp_has_a_lower_limit():
+    assert inspect_picture(claiming_size("PNG", 8000)).width == 8000
+    assert "WebP limit of 52 megapixels" in refusal(inspect_picture, claiming_size("WEBP", 8000))
 
 
 @both_readers
