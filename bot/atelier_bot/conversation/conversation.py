@@ -132,9 +132,12 @@ class Conversation:
 
     async def style_names(self, origin: Origin) -> list[str]:
         """For a menu, or to complete what a member is typing. It waits for no lock."""
-        if origin.community is None:
-            return list(built_in_styles())
-        return list(await self._records.read(styles_of, self._community(origin)))
+        return [card.name for card in await self.style_cards(origin)]
+
+    async def style_cards(self, origin: Origin) -> list[styles.StyleCard]:
+        if origin.community is None and not self._profile.direct_messages:
+            return []
+        return styles.cards((await self._records.read(styles_of, self._community(origin))).values())
 
     async def recall(self, origin: Origin, *, before: int | None, limit: int) -> list[Message]:
         """The member's jobs as they stand, newest first, for a platform that keeps no messages of its own."""

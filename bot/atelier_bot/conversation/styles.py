@@ -1,5 +1,7 @@
 """Listing, deleting and featuring styles. Saving one is a job."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
 
 from atelier_bot.conversation.turn import Turn
@@ -14,6 +16,14 @@ from atelier_core.queue.job import Role
 STYLES_PER_PAGE = 9
 
 
+@dataclass(frozen=True)
+class StyleCard:
+    name: str
+    credit: str | None
+    picture: File | None
+    """None until the job that saves the style has run."""
+
+
 async def list_styles(turn: Turn, command: StyleList) -> None:
     known = await turn.records.read(styles.styles_of, turn.community)
     pages = -(-len(known) // STYLES_PER_PAGE)
@@ -22,8 +32,7 @@ async def list_styles(turn: Turn, command: StyleList) -> None:
     lines: list[Line] = [(Bold(style.name), f" – {style.credit}" if style.credit else "") for style in shown]
     if page < pages:
         lines.append((f"Page {page} of {pages}; next is ", Usage("style list", str(page + 1))))
-    pictures = [_picture_of(style, number) for number, style in enumerate(shown, start=1)]
-    await turn.exchange.whisper(Message(tuple(lines), files=tuple(filter(None, pictures))))
+    await turn.exchange.whisper(Message(tuple(lines), files=_pictures(shown)))
 
 
 async def delete_style(turn: Turn, command: StyleDelete) -> None:
@@ -49,11 +58,18 @@ async def feature_style(turn: Turn, command: StyleFeature) -> None:
         ("This channel's challenge is ", Bold(style.name), f" ({style.credit})" if style.credit else ""),
         ("To enter, send ", Usage("stylize"), " with a photo. ", Usage("gallery"), " shows the entries."),
     )
-    await turn.exchange.say(Message(lines, files=tuple(filter(None, [_picture_of(style, 1)]))))
+    await turn.exchange.say(Message(lines, files=_pictures([style])))
+
+
+def cards(known: Iterable[Style]) -> list[StyleCard]:
+    return [StyleCard(style.name, style.credit, _picture_of(style, n)) for n, style in enumerate(known, start=1)]
+
+
+def _pictures(known: Iterable[Style]) -> tuple[File, ...]:
+    return tuple(card.picture for card in cards(known) if card.picture)
 
 
 def _picture_of(style: Style, number: int) -> File | None:
-    """None until the job that saves the style has run."""
     description = f"The style “{style.name}”"
     if isinstance(style, BuiltInStyle):
         return File(f"style-{number}.jpg", style.path.name, Role.PICTURE, description, SWATCH_SIDE, SWATCH_SIDE)
