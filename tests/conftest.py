@@ -16,7 +16,7 @@ def model_store():
     if folder := os.environ.get("ATELIER_MODELS_DIR"):
         return ModelStore(Path(folder))
     platformdirs = pytest.importorskip("platformdirs", reason="set ATELIER_MODELS_DIR")
-    return ModelStore(platformdirs.user_cache_path("atelier") / "models")
+    return ModelStore(platformdirs.user_cache_path("atelier", appauthor=False) / "models")
 
 
 @pytest.fixture(scope="session")

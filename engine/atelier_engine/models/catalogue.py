@@ -22,8 +22,9 @@ class Model:
     source: HubRepository | Wheel
     file_name: str
     """The published name, which is also its name in the models folder."""
-    sha256: str
-    megabytes: float
+    sha256: str | None = None
+    """None only for a checkpoint that the operator names."""
+    megabytes: float | None = None
     notice: str = ""
     """What the operator must be told before the download."""
     conversion: Conversion | None = None

@@ -12,11 +12,13 @@ STANDARD_ERROR = 2
 class HubRepository:
     name: str
     revision: str = "main"
+    subfolder: str = ""
 
     def download(self, file_name: str, folder: Path) -> None:
         from huggingface_hub import hf_hub_download
 
-        hf_hub_download(self.name, file_name, revision=self.revision, local_dir=folder)
+        path = hf_hub_download(self.name, file_name, subfolder=self.subfolder, revision=self.revision, local_dir=folder)
+        Path(path).replace(folder / file_name)
 
     def __str__(self) -> str:
         return f"the Hugging Face repository {self.name}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -11,8 +12,13 @@ from safetensors import SafetensorError, safe_open
 
 from atelier_engine.errors import ModelError
 from atelier_engine.models.catalogue import Model
+from atelier_engine.models.sources import HubRepository
 
 log = logging.getLogger(__name__)
+
+HUB_REFERENCE = re.compile(
+    r"hf://(?P<repository>{0}/{0})(@(?P<revision>{0}))?/(?P<file>({0}/)*{0})".format(r"\w[\w.-]*")
+)
 
 
 class ModelStore:
@@ -51,10 +57,31 @@ class ModelStore:
             raise ModelError(f"{path} is damaged or is not {model.name}: delete it and run `atelier models pull`.")
         return path
 
+    def checkpoint(self, reference: str) -> Path:
+        """An operator's own model: hf://OWNER/NAME[@REVISION]/FILE, a file, or a folder with one .pt file in it.
+
+        A relative path starts from the models folder.
+        """
+        if found := HUB_REFERENCE.fullmatch(reference):
+            subfolder, _, file_name = found["file"].rpartition("/")
+            source = HubRepository(found["repository"], found["revision"] or "main", subfolder)
+            # Repositories reuse file names, so each gets a folder.
+            store = ModelStore(self.folder / source.name / source.revision / subfolder, self._announce)
+            return store.path(Model(file_name, source, file_name))
+        path = self.folder / Path(reference).expanduser()
+        files = [path] if path.is_file() else list(path.glob("*.pt"))
+        if len(files) != 1:
+            raise ModelError(
+                f"{reference} is not a file, a folder with one .pt file or a reference such as hf://OWNER/NAME/FILE.pt "
+                f"(relative paths start from {self.folder})."
+            )
+        return files[0]
+
     def _download(self, model: Model, staging: Path) -> Path:
         if model.notice:
             self._announce(model.notice)
-        self._announce(f"Downloading {model.name} ({model.megabytes:g} MB) to {self.folder}.")
+        size = f" ({model.megabytes:g} MB)" if model.megabytes else ""
+        self._announce(f"Downloading {model.name}{size} to {self.folder}.")
         remedy = f"run `atelier models pull` to try again, or put {model.file_name} in {self.folder} yourself."
         try:
             model.source.download(model.file_name, staging)
@@ -67,6 +94,8 @@ class ModelStore:
 
     def _is_genuine(self, model: Model, path: Path) -> bool:
         """Hash the file, unless a receipt shows that it has not changed since it last passed."""
+        if model.sha256 is None:
+            return True
         receipt = self._records / f"{model.file_name}.checked"
         try:
             status = path.stat()

@@ -25,7 +25,7 @@ MODEL = Model("Tiny", HubRepository("tests/tiny", REVISION), "tiny.bin", hashlib
 class HubHandler(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append((self.command, self.path))
-        found = self.path == f"/tests/tiny/resolve/{REVISION}/tiny.bin"
+        found = self.path in (f"/tests/tiny/resolve/{REVISION}/tiny.bin", "/tests/other/resolve/main/nets/tiny.bin")
         self.send_response(200 if found else 404)
         self.send_header("X-Repo-Commit", REVISION)
         self.send_header("ETag", '"1"')
@@ -164,6 +164,31 @@ def test_a_conversion_runs_once_and_again_only_if_its_result_is_damaged(hub, tmp
     assert store.has(model)
     assert store.path(model) == converted
     assert downloads(hub) == 1
+
+
+def test_hub_references_are_fetched_once_and_kept_apart(hub, tmp_path):
+    store = ModelStore(tmp_path)
+    first = store.checkpoint(f"hf://tests/tiny@{REVISION}/tiny.bin")
+    hub.body = b"other weights"
+    second = store.checkpoint("hf://tests/other/nets/tiny.bin")
+    assert (first.read_bytes(), second.read_bytes()) == (WEIGHTS, b"other weights")
+
+    hub.requests.clear()
+    assert store.checkpoint("hf://tests/other/nets/tiny.bin") == second
+    assert hub.requests == []
+
+
+def test_a_checkpoint_is_found_by_file_or_folder(tmp_path):
+    path = tmp_path / "faces" / "g.pt"
+    path.parent.mkdir()
+    path.touch()
+    store = ModelStore(tmp_path)
+    assert {store.checkpoint(reference) for reference in (str(path), str(path.parent), "faces/g.pt")} == {path}
+
+    path.with_name("h.pt").touch()
+    for reference in ("faces", "absent.pt", "hf://tests/tiny", "hf://tests/tiny/../../g.pt"):
+        with pytest.raises(ModelError, match="is not a file"):
+            store.checkpoint(reference)
 
 
 def test_a_wheel_comes_through_the_operators_pip_settings(tmp_path, monkeypatch, capfd):
