@@ -1,0 +1,69 @@
+"""One interaction: who sent it from where, and the way to answer it."""
+
+import discord
+
+from atelier_bot.discord.layout import Layout
+from atelier_bot.discord.permissions import obstacle
+from atelier_bot.discord.pictures import FILE_BYTES
+from atelier_bot.discord.posts import receipt_of
+from atelier_bot.messages import Message
+from atelier_bot.platform import Origin
+
+
+def origin_of(interaction: discord.Interaction) -> Origin:
+    thread = interaction.channel if isinstance(interaction.channel, discord.Thread) else None
+    return Origin(
+        event=str(interaction.id),
+        community=str(interaction.guild_id) if interaction.guild_id else None,
+        channel=str(thread.parent_id if thread else interaction.channel_id),
+        thread=str(thread.id) if thread else None,
+        member=str(interaction.user.id),
+        upload_limit=min(interaction.filesize_limit, FILE_BYTES),
+        is_direct=interaction.guild_id is None,
+        obstacle=obstacle(interaction),
+    )
+
+
+class DiscordExchange:
+    def __init__(self, interaction: discord.Interaction, layout: Layout) -> None:
+        self._interaction = interaction
+        self._layout = layout
+        self._is_thinking = False
+        self._is_public = False
+
+    async def acknowledge(self, *, public: bool) -> None:
+        await self._interaction.response.defer(ephemeral=not public, thinking=True)
+        self._is_thinking, self._is_public = True, public
+
+    async def say(self, message: Message) -> str:
+        return receipt_of(self._interaction.guild_id, await self._stop_thinking(message))
+
+    async def whisper(self, message: Message) -> None:
+        if not self._is_thinking:
+            await self._send_privately(message)
+        elif not self._is_public:
+            await self._stop_thinking(message)
+        else:
+            # Whatever comes first after a public deferral is public too, so a blank takes that turn.
+            await self._stop_thinking(Message.of("…"))
+            try:
+                await self._send_privately(message)
+            finally:
+                await self._interaction.delete_original_response()
+
+    async def is_moderator(self) -> bool:
+        return self._interaction.permissions.manage_messages
+
+    async def _stop_thinking(self, message: Message) -> discord.Message:
+        drawing = await self._layout.draw(message)
+        answer = await self._interaction.edit_original_response(
+            view=drawing.view, attachments=drawing.files, allowed_mentions=drawing.mentions
+        )
+        self._is_thinking = False
+        return answer
+
+    async def _send_privately(self, message: Message) -> None:
+        response = self._interaction.response
+        send = self._interaction.followup.send if response.is_done() else response.send_message
+        drawing = await self._layout.draw(message)
+        await send(view=drawing.view, files=drawing.files, allowed_mentions=drawing.mentions, ephemeral=True)
