@@ -8,14 +8,16 @@ from contextlib import AsyncExitStack
 from atelier_bot.adapter import Adapter
 from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.delivery.rounds import deliver, repeat
+from atelier_bot.monitor import Monitor
 from atelier_bot.records import Records
 from atelier_core.errors import RefusalError
+from atelier_core.queue.submission import DAY_SECONDS
 from atelier_core.settings import BotSettings
 from atelier_core.storage.opening import Storage
 
 log = logging.getLogger(__name__)
 
-PURGE_SECONDS = 30
+CHORE_SECONDS = 30
 
 
 def configured_adapters(settings: BotSettings) -> list[Adapter]:
@@ -43,14 +45,22 @@ async def serve(
 ) -> None:
     """Runs until cancelled. A bad token stops start-up; a platform that fails later leaves the others running."""
     records = Records(storage)
+
+    async def tidy() -> None:
+        await records.tidy(settings.keep_days * DAY_SECONDS, settings.storage_gigabytes * 10**9)
+
     async with AsyncExitStack() as stack:
         for adapter in adapters:
             stack.push_async_callback(adapter.close)
             announce(await adapter.open(Conversation(adapter, records, settings)))
         async with asyncio.TaskGroup() as tasks:
-            purging = tasks.create_task(repeat(records.purge, PURGE_SECONDS))
-            await asyncio.wait([tasks.create_task(_run(adapter, records, settings)) for adapter in adapters])
-            purging.cancel()
+            running = {each.profile.name: tasks.create_task(_run(each, records, settings)) for each in adapters}
+            monitor = Monitor(records, settings, running)
+            stack.push_async_callback(monitor.close)
+            chores = [tasks.create_task(repeat(chore, CHORE_SECONDS)) for chore in (tidy, monitor.open)]
+            await asyncio.wait(running.values())
+            for task in chores:
+                task.cancel()
     raise ConnectionError("Every platform has failed.")
 
 

@@ -14,6 +14,10 @@ class TryLaterError(RefusalError):
         self.retry_at = retry_at
 
 
+class UnavailableError(AtelierError):
+    """The database or the file store cannot be reached, which may pass. The message is for the operator."""
+
+
 class DuplicateError(AtelierError):
     """The platform sent this request before."""
 

@@ -20,7 +20,7 @@ Words = Annotated[
 
 
 class Settings(BaseSettings):
-    """What the worker and the command line need. It holds no token."""
+    """What the worker and the command line need. It holds no chat token."""
 
     model_config = SettingsConfigDict(
         env_prefix=PREFIX,
@@ -32,7 +32,13 @@ class Settings(BaseSettings):
 
     data_dir: Folder = user_data_path("atelier", appauthor=False)
     models_dir: Folder = user_cache_path("atelier", appauthor=False) / "models"
-    database_url: str | None = None
+    database_url: SecretStr | None = None
+    s3_bucket: str | None = None
+    s3_endpoint: Annotated[str | None, Field(pattern=r"^https?://")] = None
+    s3_region: str | None = None
+    s3_access_key: str | None = None
+    s3_secret_key: SecretStr | None = None
+    log_format: Literal["text", "json"] = "text"
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     faces: bool = True
@@ -58,6 +64,10 @@ class Settings(BaseSettings):
 
 class BotSettings(Settings):
     longest_wait_minutes: Annotated[float, Field(gt=0)] = 60
+    keep_days: Annotated[float, Field(gt=0)] = 30
+    storage_gigabytes: Annotated[float, Field(gt=0)] = 20
+    monitor_host: str = "127.0.0.1"
+    monitor_port: Annotated[int, Field(ge=0, le=65535)] = 7861
 
     discord_token: SecretStr | None = None
     discord_servers: Words = ()

@@ -1,1 +1,1 @@
-from tests.support.installation import easel, settings, storage  # noqa: F401
+from tests.support.installation import backend, blob_names, easel, postgres, s3, settings, storage  # noqa: F401

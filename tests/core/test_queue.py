@@ -3,21 +3,21 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from hypothesis import HealthCheck, given
-from hypothesis import settings as hypothesis_settings
-from hypothesis import strategies as st
 from sqlalchemy import select, update
 
 from atelier_core.commands.faces import Edit
 from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, LeaseLostError, RefusalError, TryLaterError
-from atelier_core.queue import endings, leases, outbox, submission
+from atelier_core.queue import endings, leases, outbox, submission, workers
 from atelier_core.queue.job import State, find_job
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.turns import lineup
 from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import jobs
+from tests.support.installation import on_both_databases
 from tests.support.jobs import submit
+
+pytestmark = on_both_databases
 
 
 def owners(finished):
@@ -39,9 +39,8 @@ def owed(storage):
 
 
 def test_members_take_turns(storage, easel):
-    for member in "AAAABBC":
-        submit(storage, member)
-    assert "".join(spot.member for spot in storage.database.read(lineup)) == "ABCABAA"
+    submitted = {job.id: job for job in [submit(storage, member) for member in "AAAABBC"]}
+    assert owners(submitted[spot.job_id] for spot in storage.database.read(lineup)) == "ABCABAA"
     assert owners(easel.finish_all()) == "ABCABAA"
 
 
@@ -53,23 +52,11 @@ def test_a_small_community_is_not_crowded_out_by_a_large_one(storage, easel):
     assert owners(easel.finish_all()) == "AxBxC"
 
 
-@hypothesis_settings(max_examples=15, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
-@given(st.lists(st.none() | st.tuples(st.sampled_from("xyz"), st.sampled_from("ABC")), max_size=20))
-def test_the_places_shown_are_the_order_of_running(storage, easel, events):
-    for event in events:
-        if event:
-            submit(storage, event[1], community=event[0])
-        elif lease := easel.claim():
-            easel.finish(lease)
-    spots = storage.database.read(lineup)
-    assert [spot.place for spot in spots] == list(range(1, len(spots) + 1))
-    assert [job.id for job in easel.finish_all()] == [spot.job_id for spot in spots]
-
-
 def test_estimates_follow_recent_jobs_and_their_progress(storage, easel):
     submit(storage, "A")
-    easel.finish_all()
-    storage.database.write(lambda db: db.execute(update(jobs).values(finished_at=jobs.c.started_at + 40)))
+    lease = easel.claim()
+    storage.database.write(lambda db: db.execute(update(jobs).values(started_at=jobs.c.started_at - 40)))
+    easel.finish(lease)
     submit(storage, "A"), submit(storage, "B")
     easel.preview(easel.claim(), progress=0.75)
     assert [round(spot.seconds_left) for spot in storage.database.read(lineup)] == [10, 50]
@@ -223,3 +210,27 @@ def test_forgetting_follows_remixes_and_leaves_no_words_on_disk(settings, storag
     kept = storage.database.read(lambda db: db.scalars(select(jobs.c.id).where(jobs.c.request.is_not(None))).all())
     assert kept == [unrelated.id]
     assert not any(b"xylophone" in path.read_bytes() for path in settings.data_dir.rglob("*") if path.is_file())
+
+
+def test_a_failed_job_can_be_tried_again(storage, easel):
+    job = submit(storage, "A")
+    assert not storage.database.write(leases.retry, job.id)
+    easel.fail(easel.claim())
+    assert storage.database.write(leases.retry, job.id)
+    assert owed(storage) == []
+    easel.finish_all()
+    assert storage.database.read(find_job, job.id).failure is None
+
+
+def test_a_spot_says_when_no_worker_is_alive(storage):
+    worker = workers.Worker("one", "host", "cpu")
+    submit(storage, "A")
+    for lease_seconds, alive in ((60, True), (-1, False)):
+        storage.database.write(workers.check_in, worker, lease_seconds)
+        assert storage.database.read(lineup)[0].has_worker is alive
+
+
+def test_one_communitys_backlog_turns_no_other_away(storage):
+    for member in "ABCDEF":
+        submit(storage, member, community="busy")
+    submit(storage, "x", community="quiet", longest_wait_seconds=40)

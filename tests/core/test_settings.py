@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
         b"ATELIER_DISCORD_TOKEN=abc.def\nATELIER_DISCORD_SERVERS=1,2\n",
         b"\xef\xbb\xbfATELIER_DISCORD_TOKEN=abc.def\r\nATELIER_DISCORD_SERVERS=1, 2\r\n",
         b"ATELIER_DISCORD_TOKEN = \" abc.def \"  # mine\nexport ATELIER_DISCORD_SERVERS='1 2'",
-        b"ATELIER_STUDIO_PORT=\nATELIER_SLACK_BOT_TOKEN= \nOTHER=1\n  atelier_discord_token=abc.def \nATELIER_DISCORD_SERVERS=1,2,",
+        b"ATELIER_KEEP_DAYS=\nATELIER_SLACK_BOT_TOKEN= \nOTHER=1\n  atelier_discord_token=abc.def \nATELIER_DISCORD_SERVERS=1,2,",
     ],
 )
 def test_a_dotenv_file_as_people_save_it(saved):
@@ -24,7 +24,7 @@ def test_a_dotenv_file_as_people_save_it(saved):
     settings = BotSettings.load()
     assert settings.discord_token.get_secret_value() == "abc.def"
     assert settings.discord_servers == ("1", "2")
-    assert (settings.studio_port, settings.slack_bot_token) == (7860, None)
+    assert (settings.keep_days, settings.slack_bot_token) == (30, None)
 
 
 def test_the_workers_settings_hold_no_token(monkeypatch):

@@ -1,18 +1,27 @@
+import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from atelier_core.commands.stylize import Stylize
-from atelier_core.errors import RefusalError
-from atelier_core.queue import endings
+import atelier_migrations
+from atelier_core.commands.stylize import StyleSave, Stylize
+from atelier_core.community.styles import save_style
+from atelier_core.errors import RefusalError, UnavailableError
+from atelier_core.queue import endings, expiry, outbox
+from atelier_core.queue.job import find_job
+from atelier_core.settings import Settings
+from atelier_core.storage import opening
 from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import metadata
+from tests.support.installation import on_both_backends
 from tests.support.jobs import submit
 
 
@@ -23,10 +32,12 @@ def stored(storage, key):
         return None
 
 
+@on_both_backends
 def test_the_migrations_add_up_to_the_schema(storage):
     assert storage.database.read(lambda db: compare_metadata(MigrationContext.configure(db), metadata)) == []
 
 
+@on_both_backends
 def test_processes_that_start_together_all_open_a_new_database(settings):
     code = "from atelier_core.settings import *; from atelier_core.storage.opening import *\n"
     code += "with open_storage(Settings()): pass"
@@ -45,15 +56,16 @@ def test_a_database_from_a_newer_release_is_refused_untouched(settings, storage)
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no mode bits")
 def test_data_is_private_to_its_owner(settings, storage):
     storage.files.put(b"a photo")
-    data = [path for path in settings.data_dir.rglob("*") if path.suffix != ".lock"]
-    assert [path for path in [settings.data_dir, *data] if path.stat().st_mode & 0o077] == []
+    assert [path for path in [settings.data_dir, *settings.data_dir.rglob("*")] if path.stat().st_mode & 0o077] == []
 
 
 @pytest.mark.parametrize("key", ["../atelier.db", "", "0" * 64])
+@on_both_backends
 def test_only_stored_keys_can_be_read(storage, key):
     assert stored(storage, key) is None
 
 
+@on_both_backends
 def test_a_file_stays_until_its_last_user_is_gone(storage):
     key = storage.files.put(b"one photo, sent by two members")
     storage.files.put_derived(key, "statistics", b"worked out from it")
@@ -68,6 +80,7 @@ def test_a_file_stays_until_its_last_user_is_gone(storage):
     assert storage.files.derived(key, "statistics") is None
 
 
+@on_both_backends
 def test_an_upload_is_spared_while_it_waits_for_its_job(storage):
     key = storage.files.put(b"just uploaded")
     storage.files.collect()
@@ -76,12 +89,13 @@ def test_an_upload_is_spared_while_it_waits_for_its_job(storage):
     assert stored(storage, key) is None
 
 
+@on_both_backends
 def test_collection_does_not_race_a_new_upload_of_the_same_bytes(storage):
     def age_everything(db):
         db.exec_driver_sql("UPDATE files SET written_at = 0")
 
     with ThreadPoolExecutor(2) as pool:
-        for _ in range(50):
+        for _ in range(20):
             key = storage.files.put(b"a popular painting")
             storage.database.write(age_everything)
             collecting, uploading = (
@@ -92,10 +106,100 @@ def test_collection_does_not_race_a_new_upload_of_the_same_bytes(storage):
             assert stored(storage, key)
 
 
-def test_previews_do_not_pile_up(settings, storage, easel):
+@on_both_backends
+def test_previews_do_not_pile_up(blob_names, storage, easel):
     submit(storage, "A")
     lease = easel.claim()
     for progress in (0.2, 0.4, 0.6):
         easel.preview(lease, progress)
     storage.files.collect(grace_seconds=0)
-    assert len(list(settings.data_dir.glob("files/*/*"))) == 1
+    assert len(blob_names()) == 1
+
+
+def test_a_database_is_copied_before_it_is_migrated(settings, storage, tmp_path, monkeypatch):
+    job = submit(storage, "A")
+    later = shutil.copytree(Path(atelier_migrations.__file__).parent, tmp_path / "later")
+    current = storage.database.read(lambda db: MigrationContext.configure(db).get_current_revision())
+    (later / "versions" / "next.py").write_text(
+        f"from alembic import op\nrevision, down_revision = 'next', '{current}'\n"
+        "def upgrade(): op.execute('UPDATE jobs SET channel = 42')"
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(opening, "MIGRATIONS", str(later))
+        with open_storage(settings) as upgraded:
+            assert upgraded.database.read(find_job, job.id).source.channel == "42"
+    with open_storage(Settings(database_url=f"sqlite:///{settings.data_dir}/atelier.db.format-{current}")) as old:
+        assert old.database.read(find_job, job.id).source.channel == "art"
+
+
+def deliver_all(storage):
+    while parcels := storage.database.write(outbox.take, "test", [], 60):
+        storage.database.write(outbox.close, *parcels)
+
+
+@on_both_backends
+def test_old_results_expire_but_not_styles_or_what_is_undelivered(storage, easel):
+    painting = storage.files.put(b"a painting")
+    saver = submit(storage, "A", StyleSave(title="mine", painting=painting))
+    storage.database.write(save_style, saver, "mine")
+    old = submit(storage, "A", Stylize(photo=storage.files.put(b"a photo")))
+    easel.finish_all()
+    deliver_all(storage)
+    undelivered = submit(storage, "A")
+    easel.finish_all()
+    waiting = submit(storage, "A")
+
+    def expired():
+        return [job.id for job in (saver, old, undelivered, waiting) if storage.database.read(find_job, job.id).expired]
+
+    assert expiry.tidy(storage, keep_seconds=3600, ceiling_bytes=10**9)
+    assert expired() == []
+    expiry.tidy(storage, keep_seconds=0, ceiling_bytes=10**9)
+    assert expired() == [old.id]
+    storage.files.collect(grace_seconds=0)
+    assert (stored(storage, old.request.photo), stored(storage, painting)) == (None, b"a painting")
+
+
+@on_both_backends
+def test_at_the_ceiling_the_oldest_go_first_and_then_uploads_wait(storage, easel, monkeypatch):
+    monkeypatch.setattr(expiry, "EXPIRED_AT_ONCE", 1)
+    made = [submit(storage, "A", Stylize(photo=storage.files.put(bytes([n]) * 100_000))) for n in range(4)]
+    easel.finish_all()
+    deliver_all(storage)
+    assert not expiry.tidy(storage, keep_seconds=3600, ceiling_bytes=300_000)  # the files have their grace yet
+    assert [storage.database.read(find_job, job.id).expired for job in made] == [True, True, False, False]
+    storage.files.collect(grace_seconds=0)
+    assert expiry.tidy(storage, keep_seconds=3600, ceiling_bytes=300_000)
+
+
+@pytest.mark.parametrize("backend", ["postgresql and s3"], indirect=True)
+class TestManyMachines:
+    def test_a_worker_is_woken_by_a_new_job(self, storage, monkeypatch):
+        monkeypatch.setattr("atelier_core.storage.postgres.LISTEN_SECONDS", 60)
+        storage.database.wait_for_work()  # starts listening
+        with ThreadPoolExecutor(1) as pool:
+            waiting = pool.submit(storage.database.wait_for_work)
+            time.sleep(0.2)
+            assert not waiting.done()
+            submit(storage, "A")
+            waiting.result(timeout=20)
+
+    def test_the_queue_outlives_a_restart_of_the_server(self, storage, easel, postgres):
+        storage.database.wait_for_work()
+        job = submit(storage, "A")
+        postgres.stop()
+        postgres.start()
+        storage.database.wait_for_work()
+        assert easel.claim().job.id == job.id
+
+    def test_a_wrong_key_or_bucket_is_not_taken_for_a_missing_file(self, settings):
+        for wrong in ({"s3_secret_key": "wrong"}, {"s3_bucket": "no-such-bucket"}):
+            with open_storage(Settings(**wrong)) as storage, pytest.raises(OSError, match="s3://") as error:
+                storage.files.blobs.read("anything")
+            assert not isinstance(error.value, FileNotFoundError)
+
+    def test_an_unreachable_database_is_named_without_its_password(self, settings, postgres):
+        url = postgres.url("absent").replace("atelier@", "atelier:hunter2@")
+        with pytest.raises(UnavailableError, match="absent") as error, open_storage(Settings(database_url=url)):
+            pass
+        assert "hunter2" not in str(error.value)

@@ -6,7 +6,7 @@ from PIL import Image
 
 from atelier_core.commands.faces import Edit, Morph, Video
 from atelier_core.commands.stylize import Stylize
-from atelier_core.queue import leases
+from atelier_core.queue import leases, workers
 from atelier_core.queue.job import Outcome, Role, StoredFile
 
 
@@ -19,6 +19,7 @@ def picture_bytes(colour="teal", size=(96, 64), format="PNG"):
 class Easel:
     def __init__(self, storage):
         self.storage = storage
+        storage.database.write(workers.check_in, workers.Worker("easel", "here", "an easel"), 3600)
 
     def claim(self, lease_seconds=60):
         return self.storage.database.write(leases.claim, lease_seconds)

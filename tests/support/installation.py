@@ -1,6 +1,7 @@
 """Fixtures for a fresh installation. No test reads the developer's own .env or tokens."""
 
 import os
+import shutil
 
 import pytest
 
@@ -10,14 +11,54 @@ from tests.support.easel import Easel
 
 MACHINE_SETTINGS = ("ATELIER_MODELS_DIR", "ATELIER_DEVICE", "ATELIER_PRECISION")
 
+on_both_databases = pytest.mark.parametrize("backend", ["sqlite", "postgresql"], indirect=True)
+on_both_backends = pytest.mark.parametrize("backend", ["sqlite and a folder", "postgresql and s3"], indirect=True)
+
+
+def _running(server):
+    if missing := [program for program in server.programs if not shutil.which(program)]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing[0]} is not on the PATH")
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.servers import PostgresServer
+
+    yield from _running(PostgresServer())
+
+
+@pytest.fixture(scope="session")
+def s3():
+    from tests.support.servers import S3Server
+
+    yield from _running(S3Server())
+
 
 @pytest.fixture
-def settings(tmp_path, monkeypatch):
+def backend(request):
+    """The variables that choose a database and a file store."""
+    servers = [request.getfixturevalue(name) for name in ("postgres", "s3") if name in getattr(request, "param", "")]
+    return {name: value for server in servers for name, value in server.new_settings().items()}
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch, backend):
+    """They are in the environment too, for child processes."""
     for name in [name for name in os.environ if name.startswith("ATELIER_") and name not in MACHINE_SETTINGS]:
         monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ATELIER_DATA_DIR", str(tmp_path / "data"))
-    return BotSettings(lease_seconds=2, studio_port=0, open_browser=False)
+    own = {
+        "DATA_DIR": tmp_path / "data",
+        "LEASE_SECONDS": 2,
+        "STUDIO_PORT": 0,
+        "MONITOR_PORT": 0,
+        "OPEN_BROWSER": False,
+    }
+    for name, value in ({f"ATELIER_{name}": value for name, value in own.items()} | backend).items():
+        monkeypatch.setenv(name, str(value))
+    return BotSettings()
 
 
 @pytest.fixture
@@ -29,3 +70,12 @@ def storage(settings):
 @pytest.fixture
 def easel(storage):
     return Easel(storage)
+
+
+@pytest.fixture
+def blob_names(request, settings):
+    """A function that lists what the folder or the bucket really holds."""
+    if settings.s3_bucket:
+        server = request.getfixturevalue("s3")
+        return lambda: server.names(settings.s3_bucket)
+    return lambda: [path.name for path in settings.data_dir.glob("files/*/*")]

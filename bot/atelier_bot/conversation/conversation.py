@@ -81,7 +81,7 @@ class Conversation:
 
     async def run(self, origin: Origin, name: str, values: Mapping[str, Value], exchange: Exchange) -> None:
         """Carry out a command. Values may be typed or text, and an unknown name gets the nearest command."""
-        async with _answering(exchange):
+        async with answering(exchange):
             if name not in self.commands:
                 await exchange.whisper(help_wording.unknown(name, self.commands))
                 return
@@ -108,7 +108,7 @@ class Conversation:
     async def press(
         self, origin: Origin, button_id: str, exchange: Exchange, values: Mapping[str, Value] | None = None
     ) -> None:
-        async with _answering(exchange):
+        async with answering(exchange):
             action, _, number = button_id.partition(":")
             if action == Action.FORGET:
                 await exchange.acknowledge(public=False)
@@ -119,6 +119,8 @@ class Conversation:
                 await exchange.acknowledge(public=False)
                 await ACTIONS[action](await self._admit(origin, exchange, job.source.community), job)
                 return
+            if job.expired:
+                raise RefusalError(members.EXPIRED)
             request = next((made for remix, made in remixes_of(job).items() if remix == action), None)
             if request is None or (request.needs_faces and Edit.name not in self.commands):
                 raise RefusalError("That cannot be done with this result.")
@@ -224,7 +226,7 @@ async def _acknowledge(origin: Origin, exchange: Exchange, *, public: bool) -> N
 
 
 @asynccontextmanager
-async def _answering(exchange: Exchange) -> AsyncIterator[None]:
+async def answering(exchange: Exchange) -> AsyncIterator[None]:
     try:
         yield
     except DuplicateError:

@@ -17,6 +17,7 @@ from atelier_core.queue.job import UNFINISHED, Job, Outcome, State, find_job, jo
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.turns import lineup
 
+EXPIRED = "That result has expired, and its pictures are no longer kept; ask for it afresh."
 LISTED_JOBS = 10
 LISTED_TITLE_LENGTH = 50
 
@@ -68,6 +69,7 @@ async def show_history(turn: Turn, _: History) -> None:
 async def show_again(turn: Turn, job: Job) -> None:
     if job.source.member != turn.origin.member:
         raise RefusalError("That is not one of your results.")
+    _require_files(job)
     await turn.exchange.whisper(replace(wording.result(job), notify=None))
 
 
@@ -78,7 +80,7 @@ async def show_details(turn: Turn, job: Job) -> None:
 async def share(turn: Turn, job: Job) -> None:
     if job.source.member != turn.origin.member:
         raise RefusalError("Only the member who made it can share it.")
-    _outcome(job)
+    _require_files(job)
     replace(turn, origin=replace(turn.origin, channel=job.source.channel)).require_welcome()
     turn.rules.check_not_paused()
     is_new = await turn.records.write(outbox.send_once, job.id, Step.SHARE, turn.origin.member)
@@ -87,7 +89,7 @@ async def share(turn: Turn, job: Job) -> None:
 
 async def report(turn: Turn, job: Job) -> None:
     turn.rules.check_member(turn.origin.member)
-    _outcome(job)
+    _require_files(job)
     if turn.rules.reports_channel is None:
         raise RefusalError("The moderators have not chosen a channel for reports, so please tell one of them directly.")
     is_new = await turn.records.write(outbox.send_once, job.id, Step.REPORT, turn.origin.member)
@@ -114,8 +116,14 @@ async def offer_to_forget(turn: Turn, _: Forget) -> None:
 
 async def forget(turn: Turn) -> None:
     number = await turn.records.write(endings.forget, turn.community, turn.origin.member)
-    await turn.records.purge()
+    await turn.records.scrub()
     await turn.whisper(f"Erased {count(number, 'job')}. The last of their files will be gone within three minutes.")
+
+
+def _require_files(job: Job) -> None:
+    _outcome(job)
+    if job.expired:
+        raise RefusalError(EXPIRED)
 
 
 def _outcome(job: Job) -> Outcome:

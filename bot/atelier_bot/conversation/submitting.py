@@ -95,9 +95,9 @@ class Submitter:
         try:
             receipt = await (self._send_directly(job, status) if by_direct_message else turn.exchange.say(status))
         except Exception:
-            await turn.records.write(endings.erase, job.id)  # its member is about to be told that it failed
+            await turn.records.insist(endings.erase, job.id)  # its member is about to be told that it failed
             raise
-        await turn.records.write(submission.accept, job.id, receipt)
+        await turn.records.insist(submission.accept, job.id, receipt)
         if by_direct_message:
             await turn.whisper("Your result will come by direct message, with a button to share it here.")
 

@@ -5,11 +5,14 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
+from sqlalchemy.exc import SQLAlchemyError
+
 from atelier_bot.delivery.places import nonce, place_of
 from atelier_bot.platform import Place, Platform, StatusGoneError, TooLargeError, UnreachableError
 from atelier_bot.records import Records
 from atelier_bot.wording import jobs as wording
 from atelier_core.community.rules import rules_of
+from atelier_core.logs import current_job
 from atelier_core.queue import outbox
 from atelier_core.queue.job import Job, State, find_job
 from atelier_core.queue.outbox import Parcel, Step
@@ -48,16 +51,17 @@ class Courier:
         await asyncio.gather(*self._sending.values(), return_exceptions=True)
 
     async def _deliver(self, parcel: Parcel) -> None:
-        write = self._records.write
+        current_job.set(parcel.job_id)
+        write = self._records.insist
         try:
             receipt = await self._call_holding_lease(parcel)
         except UnreachableError as error:
-            log.warning("Job %d: its %s cannot be delivered: %s", parcel.job_id, parcel.step, error)
+            log.warning("The %s cannot be delivered: %s", parcel.step, error)
             await write(outbox.close, parcel)
         except TooLargeError:
             await write(outbox.retry_lighter, parcel)
-        except Exception:
-            log.warning("Job %d: its %s will be tried again", parcel.job_id, parcel.step, exc_info=True)
+        except Exception as error:
+            log.warning("The %s will be tried again: %r", parcel.step, error)
             await write(outbox.retry_later, parcel)
         else:
             await write(outbox.close, parcel, receipt)
@@ -66,7 +70,8 @@ class Courier:
         call = asyncio.create_task(asyncio.wait_for(self._call(parcel), CALL_SECONDS))
         try:
             while not (await asyncio.wait([call], timeout=self._lease_seconds / 3))[0]:
-                await self._records.write(outbox.postpone, parcel, self._lease_seconds)
+                with suppress(SQLAlchemyError):  # a call that is cut off might post twice
+                    await self._records.write(outbox.postpone, parcel, self._lease_seconds)
             return call.result()
         finally:
             call.cancel()
@@ -86,7 +91,7 @@ class Courier:
         shared = parcel.step is Step.SHARE
         message = wording.result(job, lighter=parcel.lighter, shared=shared)
         place = Place(job.source.channel, job.source.thread) if shared else place_of(job)
-        return await self._platform.post(place, message, nonce=nonce(job, parcel.step))
+        return await self._platform.post(place, message, nonce=nonce(job, parcel.id))
 
     async def _retire(self, job: Job) -> None:
         if job.status_receipt is None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable
 
 from atelier_bot.delivery.courier import Courier
@@ -30,9 +31,11 @@ async def deliver(platform: Platform, records: Records, lease_seconds: float) ->
 async def repeat(chore: Callable[[], Awaitable[None]], rest_seconds: float) -> None:
     """A chore that fails, as it will while the disk is full, is tried again."""
     while True:
+        started = time.monotonic()
         try:
             await chore()
         except Exception:
             log.exception("%s failed", chore.__name__)
             await asyncio.sleep(AFTER_ERROR_SECONDS)
-        await asyncio.sleep(rest_seconds)
+        # A chore that has grown slow, as statuses do with thousands waiting, must leave time for requests.
+        await asyncio.sleep(max(rest_seconds, min(AFTER_ERROR_SECONDS, 4 * (time.monotonic() - started))))

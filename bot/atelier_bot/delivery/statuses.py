@@ -11,6 +11,7 @@ from atelier_bot.messages import Line
 from atelier_bot.platform import Platform, StatusGoneError, UnreachableError
 from atelier_bot.records import Records
 from atelier_bot.wording import jobs as wording
+from atelier_core.logs import current_job
 from atelier_core.queue import outbox, submission
 from atelier_core.queue.job import UNFINISHED, State, find_job
 from atelier_core.queue.turns import Spot, lineup
@@ -78,13 +79,14 @@ class Statuses:
         return moment - shown.at >= rest and wording.standing(spot) != shown.standing
 
     async def _edit(self, spot: Spot, shown: Shown) -> None:
+        current_job.set(spot.job_id)
         try:
             async with asyncio.timeout(EDIT_SECONDS):
                 await self._show(spot)
         except UnreachableError:
             shown.unreachable = True  # Discord blocks an address that keeps earning refusals
         except Exception as error:
-            log.warning("Job %d: its status could not be updated: %r", spot.job_id, error)
+            log.warning("The status could not be updated: %r", error)
         finally:
             shown.standing, shown.has_preview, shown.at = wording.standing(spot), spot.has_preview, time.monotonic()
             shown.lock.release()
@@ -99,7 +101,7 @@ class Statuses:
         except StatusGoneError:
             place = replace(place_of(job), status=None)
             receipt = await self._platform.post(place, message, nonce=nonce(job, job.status_receipt))
-            await self._records.write(submission.accept, job.id, receipt)
+            await self._records.insist(submission.accept, job.id, receipt)
         else:
             if extra:
-                await self._records.write(outbox.record_post, job.id, outbox.Step.PREVIEW, extra)
+                await self._records.insist(outbox.record_post, job.id, outbox.Step.PREVIEW, extra)

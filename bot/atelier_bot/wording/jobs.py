@@ -24,6 +24,8 @@ def standing(spot: Spot) -> Line:
     if spot.state is State.RUNNING:
         return (Bar(spot.progress), f" · {duration(spot.seconds_left)} left")
     place = "Next in the queue" if spot.place == 1 else f"Number {spot.place} in the queue"
+    if not spot.has_worker:
+        return (f"{place} · no worker is running just now, so it will start when one is back",)
     return (f"{place} · ready in {duration(spot.seconds_left)}",)
 
 

@@ -29,7 +29,7 @@ class Reach(StrEnum):
 
     EVERYWHERE = "everywhere"
     ADVANCED = "advanced"  # the command line, the Python API and the studio, so that a chat form stays short
-    CHANNELS = "channels"  # chat and the studio: it means nothing on the command line
+    CHANNELS = "channels"  # it means nothing to someone working alone
 
 
 SCALAR_KINDS = {str: Kind.TEXT, int: Kind.INTEGER, float: Kind.NUMBER, bool: Kind.SWITCH}

@@ -5,6 +5,7 @@ from sqlalchemy import Connection, delete, exists, select, update
 from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, State, find_jobs, jobs_of
 from atelier_core.queue.outbox import Step
+from atelier_core.queue.tallies import count_ended
 from atelier_core.storage.database import now
 from atelier_core.storage.files import release
 from atelier_core.storage.tables import challenges, contributors, jobs, styles
@@ -13,8 +14,10 @@ from atelier_core.storage.tables import challenges, contributors, jobs, styles
 def end(db: Connection, job_id: int, state: State) -> bool:
     """Give an unfinished job its one outcome, and queue the news in the same transaction."""
     ending = update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(UNFINISHED))
-    if not db.execute(ending.values(state=state, finished_at=now(db), lease_until=None, preview=None)).rowcount:
+    ending = ending.values(state=state, finished_at=now(db), lease_until=None, preview=None)
+    if not (ended := db.execute(ending.returning(jobs)).first()):
         return False
+    count_ended(db, ended)
     release(db, job_id, only_preview=True)
     if state is not State.DONE:
         _drop_style(db, job_id)

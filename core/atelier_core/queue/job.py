@@ -91,6 +91,8 @@ class Job:
     outcome: Outcome | None
     failure: str | None
     status_receipt: str | None
+    expired: bool
+    """Its files are gone."""
 
 
 def find_jobs(db: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
@@ -113,7 +115,7 @@ def jobs_of(
     limit: int | None = None,
 ) -> list[Job]:
     older = [jobs.c.id < before] if before else []
-    theirs = (jobs.c.community == community, jobs.c.member == member, jobs.c.state.in_(states))
+    theirs = (jobs.c.community == community, jobs.c.member == member, jobs.c.state.in_(states), ~jobs.c.expired)
     return find_jobs(db, *theirs, *older, limit=limit)
 
 
@@ -129,4 +131,5 @@ def _to_job(row: Row[Any]) -> Job:
         outcome=row.outcome and Outcome.model_validate(row.outcome),
         failure=row.failure,
         status_receipt=row.status_receipt,
+        expired=row.expired,
     )

@@ -5,11 +5,13 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, exists, select, update
 
+from atelier_core.commands.stylize import StyleSave
 from atelier_core.errors import LeaseLostError
+from atelier_core.queue import outbox
 from atelier_core.queue.endings import end
 from atelier_core.queue.job import Job, Outcome, State, StoredFile, find_jobs
 from atelier_core.queue.turns import in_turn_order, take_turn
-from atelier_core.storage.database import now
+from atelier_core.storage.database import now, wake_workers
 from atelier_core.storage.files import hold, release
 from atelier_core.storage.tables import jobs
 
@@ -26,24 +28,21 @@ class Lease:
 
 def has_work(db: Connection) -> bool:
     """A look that takes no lock, for an idle worker to repeat."""
-    return bool(db.scalar(select(exists().where((jobs.c.state == State.WAITING) | _expired(now(db))))))
+    return _next_job(db) is not None or bool(db.scalar(select(exists().where(_expired(now(db))))))
 
 
 def claim(db: Connection, lease_seconds: float) -> Lease | None:
     moment = now(db)
     _recover(db, moment)
-    other = jobs.alias()
-    same_owner = (other.c.community == jobs.c.community, other.c.member == jobs.c.member)
-    owner_is_busy = exists().where(*same_owner, other.c.state == State.RUNNING)
-    ready = in_turn_order(jobs.c.id, jobs.c.claim).where(jobs.c.state == State.WAITING, ~owner_is_busy)
-    row = db.execute(ready.limit(1)).first()
-    if row is None:
+    job_id = _next_job(db)
+    if job_id is None:
         return None
-    started = {"state": State.RUNNING, "claim": row.claim + 1, "started_at": moment}
-    db.execute(update(jobs).where(jobs.c.id == row.id).values(**started, lease_until=moment + lease_seconds))
-    (job,) = find_jobs(db, jobs.c.id == row.id)
+    started = {"state": State.RUNNING, "started_at": moment, "lease_until": moment + lease_seconds}
+    taking = update(jobs).where(jobs.c.id == job_id).values(**started, claim=jobs.c.claim + 1)
+    number = db.execute(taking.returning(jobs.c.claim)).scalar_one()
+    (job,) = find_jobs(db, jobs.c.id == job_id)
     take_turn(db, job.source.community, job.source.member)
-    return Lease(job, row.claim + 1)
+    return Lease(job, number)
 
 
 def renew(db: Connection, lease: Lease, lease_seconds: float, progress: float) -> None:
@@ -71,6 +70,25 @@ def fail(db: Connection, lease: Lease, reason: str) -> None:
 def hand_back(db: Connection, lease: Lease) -> None:
     """Return the job to the queue, which is not held against it."""
     _fenced(db, lease, **BACK_IN_LINE)
+    wake_workers(db)
+
+
+def retry(db: Connection, job_id: int) -> bool:
+    """Put a failed job back in the queue, unless its files are gone."""
+    failed = (jobs.c.id == job_id, jobs.c.state == State.FAILED, jobs.c.request.is_not(None), ~jobs.c.expired)
+    # A style whose saving failed has given up its name, so it has to be saved again.
+    again = update(jobs).where(*failed, jobs.c.command != StyleSave.name)
+    if not db.execute(again.values(**BACK_IN_LINE, crashes=0, failure=None, finished_at=None)).rowcount:
+        return False
+    outbox.withdraw(db, job_id)
+    wake_workers(db)
+    return True
+
+
+def _next_job(db: Connection) -> int | None:
+    busy = set(db.execute(select(jobs.c.community, jobs.c.member).where(jobs.c.state == State.RUNNING)))
+    first_in_line = db.execute(in_turn_order([State.WAITING]).limit(len(busy) + 1)).all()
+    return next((row.first_job for row in first_in_line if (row.community, row.member) not in busy), None)
 
 
 def _fenced(db: Connection, lease: Lease, **values: Any) -> None:

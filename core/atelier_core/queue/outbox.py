@@ -96,9 +96,14 @@ def result_receipt(db: Connection, job_id: int) -> str | None:
     return db.scalars(query).first()
 
 
-def take_down(db: Connection, job_id: int) -> None:
-    """Post nothing more about a job, and remove all that was posted, the status last: it may head a thread."""
+def withdraw(db: Connection, job_id: int) -> None:
+    """Post nothing more of what is owed about a job."""
     db.execute(delete(outbox).where(outbox.c.job_id == job_id, outbox.c.step != Step.REMOVE))
+
+
+def take_down(db: Connection, job_id: int) -> None:
+    """Remove all that was posted about a job, the status last: it may head a thread."""
+    withdraw(db, job_id)
     removed = db.execute(delete(posts).where(posts.c.job_id == job_id).returning(posts)).all()
     for post in sorted(removed, key=lambda post: post.step == Step.STATUS):
         send(db, job_id, Step.REMOVE, post.receipt)

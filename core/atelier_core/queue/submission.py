@@ -11,8 +11,8 @@ from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs
-from atelier_core.queue.turns import Spot, lineup
-from atelier_core.storage.database import insert_new, now
+from atelier_core.queue.turns import Outlook, Spot
+from atelier_core.storage.database import insert_new, now, wake_workers
 from atelier_core.storage.files import hold
 from atelier_core.storage.tables import contributors, jobs, members
 
@@ -34,8 +34,8 @@ def submit(
 ) -> tuple[Job, Spot]:
     """`posters` posted the request's new pictures, and `parents` are the jobs that it borrows anything from."""
     check_room(db, event, source, rules)
-    if len(find_jobs(db, jobs.c.id.in_(parents))) < len(set(parents)):
-        raise RefusalError("That picture has just been deleted.")
+    if parents and len(find_jobs(db, jobs.c.id.in_(parents), ~jobs.c.expired)) < len(set(parents)):
+        raise RefusalError("That result has expired or been deleted.")
     moment = now(db)
     insert_new(db, members, community=source.community, id=source.member)
     row = insert(jobs).values(
@@ -52,12 +52,11 @@ def submit(
     hold(db, job_id, request.references())
     _credit(db, job_id, source.member, posters, parents)
 
-    spots = lineup(db)
-    index = next(index for index, spot in enumerate(spots) if spot.job_id == job_id)
-    wait_seconds = max((spot.seconds_left for spot in spots if spot.job_id != job_id), default=0)
-    if index and wait_seconds > longest_wait_seconds:
-        raise TryLaterError("The queue is full; try again", moment + max(60, wait_seconds - longest_wait_seconds))
-    return find_jobs(db, jobs.c.id == job_id)[0], spots[index]
+    spot = Outlook(db).spots_of(source.community, source.member)[-1]
+    # It is this job's own wait that counts, so that one community's backlog turns no other away.
+    if (excess_seconds := spot.wait_seconds - longest_wait_seconds) > 0:
+        raise TryLaterError("The queue is full; try again", moment + max(60, excess_seconds))
+    return find_jobs(db, jobs.c.id == job_id)[0], spot
 
 
 def check_room(db: Connection, event: str, source: Source, rules: Rules) -> None:
@@ -82,6 +81,7 @@ def accept(db: Connection, job_id: int, status_receipt: str) -> None:
     this = jobs.c.id == job_id
     db.execute(update(jobs).where(this, jobs.c.state == State.NEW).values(state=State.WAITING, lease_until=None))
     db.execute(update(jobs).where(this).values(status_receipt=status_receipt))
+    wake_workers(db)
     outbox.record_post(db, job_id, outbox.Step.STATUS, status_receipt)
     if find_jobs(db, this, jobs.c.state.not_in(UNFINISHED)):  # it finished while its status was on the way
         outbox.send(db, job_id, outbox.Step.RETIRE)

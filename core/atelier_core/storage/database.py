@@ -1,84 +1,120 @@
-"""Short transactions on SQLite, which does all the coordination between processes."""
+"""Short transactions on the database, which does all the coordination between processes."""
 
 import sqlite3
 import threading
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, func, make_url, select
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import ArgumentError
-
-from atelier_core.errors import RefusalError
-from atelier_core.settings import Settings
+from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.dialects import postgresql, sqlite
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-BUSY_SECONDS = 15
-UNIX_EPOCH_JULIAN_DAY = 2440587.5
+LOCK_SECONDS = 15
+POLL_SECONDS = 0.05
+WORK_CHANNEL = "atelier_work"
 
 
-class Database:
+class Database(ABC):
     """Runs functions that take a connection first, each in a transaction of its own."""
 
-    def __init__(self, url: URL) -> None:
-        # The driver's own BEGIN is switched off, because it cannot ask for the write lock up front.
-        arguments = {"timeout": BUSY_SECONDS, "isolation_level": None}
-        self._engine = create_engine(url, connect_args=arguments, hide_parameters=True)
-        event.listen(self._engine, "connect", _configure)
+    _begin_read: str
+    _begin_write: str
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
         # SQLite polls for its lock with growing sleeps; threads of one process can hand it over at once.
         self._writing = threading.Lock()
 
     def read(self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """`query` sees one moment of the database, and waits for no writer."""
         with self._engine.begin() as db:
-            db.exec_driver_sql("BEGIN")
+            db.exec_driver_sql(self._begin_read)
             return query(db, *args, **kwargs)
 
     def write(self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Writes run one at a time across all processes, so what `change` has read stays true until it returns."""
         with self._writing, self._engine.begin() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE")
+            db.exec_driver_sql(self._begin_write)
             return change(db, *args, **kwargs)
 
+    @abstractmethod
+    def wait_for_work(self) -> None:
+        """Return when a job may have become ready, and within a second in any case."""
+
+    @abstractmethod
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds what was erased."""
-        with self._writing, self._engine.connect() as db:
-            db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Clear the disk of erased rows, as far as the database allows."""
 
     def close(self) -> None:
         self._engine.dispose()
 
+    def __str__(self) -> str:
+        return self._engine.url.set(query={}).render_as_string(hide_password=True)
 
-def _configure(connection: sqlite3.Connection, _record: object) -> None:
+
+class Sqlite(Database):
+    _begin_read = "BEGIN"
+    _begin_write = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        # The driver's own BEGIN is switched off, because it cannot ask for the write lock up front.
+        arguments = {"timeout": LOCK_SECONDS, "isolation_level": None}
+        url = make_url("sqlite://").set(database=str(path))
+        super().__init__(create_engine(url, connect_args=arguments, hide_parameters=True))
+        event.listen(self._engine, "connect", _configure_sqlite)
+
+    def wait_for_work(self) -> None:
+        time.sleep(POLL_SECONDS)
+
+    def scrub(self) -> None:
+        # The log still holds what was erased. Emptying it stops writers, so it does not wait out a long reader.
+        with self._writing, closing(sqlite3.connect(self.path, timeout=0.2)) as connection:
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def copy_to(self, path: Path) -> None:
+        path.touch(mode=0o600)
+        with closing(sqlite3.connect(self.path)) as source, closing(sqlite3.connect(path)) as copy:
+            source.backup(copy)
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
-def database_url(settings: Settings) -> URL:
-    if not settings.database_url:
-        return URL.create("sqlite", database=str(settings.data_dir / "atelier.db"))
-    refusal = RefusalError("ATELIER_DATABASE_URL must name a SQLite file, as in sqlite:////srv/atelier/atelier.db.")
-    try:
-        url = make_url(settings.database_url)
-    except ArgumentError:
-        raise refusal from None
-    if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
-        raise refusal
-    return url.set(database=str(Path(url.database or "").expanduser()))
-
-
 def now(db: Connection) -> float:
     """The one clock that every process agrees on."""
-    julian_day: float = db.execute(select(func.julianday("now"))).scalar_one()
-    return (julian_day - UNIX_EPOCH_JULIAN_DAY) * 86400
+    clock = "(julianday('now') - 2440587.5) * 86400" if is_sqlite(db) else "extract(epoch FROM clock_timestamp())"
+    return float(db.exec_driver_sql(f"SELECT {clock}").scalar_one())
 
 
-def insert_new(db: Connection, table: Table, **values: Any) -> bool:
+def wake_workers(db: Connection) -> None:
+    """Takes effect when the transaction commits. Workers on SQLite look for themselves."""
+    if not is_sqlite(db):
+        db.exec_driver_sql(f"NOTIFY {WORK_CHANNEL}")
+
+
+def insert_new(db: Connection, table: Table, /, **values: Any) -> bool:
     """Insert a row unless its key is taken, and say whether it was new."""
-    return db.execute(insert(table).values(values).on_conflict_do_nothing()).rowcount == 1
+    statement = _insert(db, table).values(values).on_conflict_do_nothing()
+    return db.execute(statement.execution_options(preserve_rowcount=True)).rowcount == 1
 
 
 def upsert(db: Connection, table: Table, **values: Any) -> None:
-    db.execute(insert(table).values(values).on_conflict_do_update(table.primary_key.columns, set_=values))
+    key = table.primary_key.columns
+    db.execute(_insert(db, table).values(values).on_conflict_do_update(index_elements=key, set_=values))
+
+
+def is_sqlite(db: Connection) -> bool:
+    return db.dialect.name == "sqlite"
+
+
+def _insert(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if is_sqlite(db) else postgresql.insert(table)

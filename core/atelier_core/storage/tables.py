@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Boolean,
     Column,
     Double,
@@ -22,6 +23,7 @@ from sqlalchemy import (
 
 metadata = MetaData()
 Document = JSON(none_as_null=True)
+RUNNING = text("state = 'running'")
 
 
 def _job_id(*, primary_key: bool = False) -> Column[Any]:
@@ -49,9 +51,14 @@ files = Table(
     "files",
     metadata,
     Column("key", Text, primary_key=True),
+    Column("blob", Text, nullable=False),
+    Column("size", Integer, nullable=False),
     Column("written_at", Double, nullable=False),
     Column("maybe_unused", Boolean, nullable=False, index=True),  # spares collection a look at every file
 )
+
+# Blobs whose rows are gone, until they are deleted too.
+trash = Table("trash", metadata, Column("blob", Text, primary_key=True))
 
 jobs = Table(
     "jobs",
@@ -64,7 +71,7 @@ jobs = Table(
     Column("channel", Text, nullable=False),
     Column("thread", Text),
     Column("spoiler", Boolean, nullable=False),
-    Column("upload_limit", Integer, nullable=False),
+    Column("upload_limit", BigInteger, nullable=False),
     Column("command", Text, nullable=False),
     Column("request", Document),  # null once erased: the row stays, so that erasing resets no quota
     Column("effort", Double, nullable=False),
@@ -80,11 +87,13 @@ jobs = Table(
     Column("outcome", Document),
     Column("failure", Text),
     Column("status_receipt", Text),
+    Column("expired", Boolean, nullable=False, default=False),
     ForeignKeyConstraint(["community", "member"], ["members.community", "members.id"]),
-    Index("jobs_by_state", "state", "command", "id"),
+    Index("jobs_by_state", "state", "community", "member", "id", "command", "effort"),  # all that turns need
+    Index("jobs_by_age", "expired", "finished_at"),
     Index("jobs_by_member", "community", "member", "created_at"),
     Index("jobs_by_channel", "community", "channel", "created_at"),
-    Index("one_running_job_each", "community", "member", unique=True, sqlite_where=text("state = 'running'")),
+    Index("one_running_job_each", "community", "member", unique=True, sqlite_where=RUNNING, postgresql_where=RUNNING),
     sqlite_autoincrement=True,  # buttons hold job ids for ever, so none may be used twice
 )
 
@@ -143,6 +152,27 @@ asks = Table(
     _job_id(primary_key=True),
     Column("step", Text, primary_key=True),
     Column("member", Text, primary_key=True),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    Column("command", Text, primary_key=True),
+    Column("state", Text, primary_key=True),
+    Column("jobs", Integer, nullable=False, default=0),
+    Column("wait_seconds", Double, nullable=False, default=0),
+    Column("run_seconds", Double, nullable=False, default=0),
+    Column("recent_seconds", Double, nullable=False, default=0),
+    Column("recent_effort", Double, nullable=False, default=0),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("host", Text, nullable=False),
+    Column("device", Text, nullable=False),
+    Column("alive_until", Double, nullable=False),
 )
 
 styles = Table(

@@ -19,11 +19,33 @@ def upgrade() -> None:
     op.create_table(
         "files",
         sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("blob", sa.Text(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
         sa.Column("written_at", sa.Double(), nullable=False),
         sa.Column("maybe_unused", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index("ix_files_maybe_unused", "files", ["maybe_unused"])
+    op.create_table(
+        "tallies",
+        sa.Column("command", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("jobs", sa.Integer(), nullable=False),
+        sa.Column("wait_seconds", sa.Double(), nullable=False),
+        sa.Column("run_seconds", sa.Double(), nullable=False),
+        sa.Column("recent_seconds", sa.Double(), nullable=False),
+        sa.Column("recent_effort", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("command", "state"),
+    )
+    op.create_table("trash", sa.Column("blob", sa.Text(), nullable=False), sa.PrimaryKeyConstraint("blob"))
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("host", sa.Text(), nullable=False),
+        sa.Column("device", sa.Text(), nullable=False),
+        sa.Column("alive_until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
     op.create_table(
         "challenges",
         sa.Column("community", sa.Text(), nullable=False),
@@ -62,7 +84,7 @@ def upgrade() -> None:
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("thread", sa.Text(), nullable=True),
         sa.Column("spoiler", sa.Boolean(), nullable=False),
-        sa.Column("upload_limit", sa.Integer(), nullable=False),
+        sa.Column("upload_limit", sa.BigInteger(), nullable=False),
         sa.Column("command", sa.Text(), nullable=False),
         sa.Column("request", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("effort", sa.Double(), nullable=False),
@@ -78,16 +100,23 @@ def upgrade() -> None:
         sa.Column("outcome", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("failure", sa.Text(), nullable=True),
         sa.Column("status_receipt", sa.Text(), nullable=True),
+        sa.Column("expired", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["community", "member"], ["members.community", "members.id"]),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("event"),
         sqlite_autoincrement=True,
     )
+    op.create_index("jobs_by_age", "jobs", ["expired", "finished_at"])
     op.create_index("jobs_by_channel", "jobs", ["community", "channel", "created_at"])
     op.create_index("jobs_by_member", "jobs", ["community", "member", "created_at"])
-    op.create_index("jobs_by_state", "jobs", ["state", "command", "id"])
+    op.create_index("jobs_by_state", "jobs", ["state", "community", "member", "id", "command", "effort"])
     op.create_index(
-        "one_running_job_each", "jobs", ["community", "member"], unique=True, sqlite_where=sa.text("state = 'running'")
+        "one_running_job_each",
+        "jobs",
+        ["community", "member"],
+        unique=True,
+        sqlite_where=sa.text("state = 'running'"),
+        postgresql_where=sa.text("state = 'running'"),
     )
     op.create_table(
         "asks",
