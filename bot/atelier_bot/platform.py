@@ -55,6 +55,8 @@ class Upload:
     spoiler: bool = False
     poster: str | None = None
     """Who posted it, if not the member who is asking."""
+    job_id: int | None = None
+    """The job that made it, if it is one of Atelier's own results."""
 
 
 Value = Scalar | Upload | None

@@ -62,7 +62,7 @@ async def _find_faces(turn: Turn, request: Morph) -> Draft:
         if not text.startswith("#"):
             continue
         job = await turn.records.read(find_job, number)
-        if not (job and _can_see(turn, job) and job.request.needs_faces and job.outcome and job.outcome.state):
+        if not (job and _can_see(turn, job) and job.outcome and job.outcome.state and not job.expired):
             raise RefusalError(f"{text} is not a finished face of yours or of this channel.")
         parents.append(job)
         request = request.changed(**{f"{end}_state": job.outcome.state})

@@ -18,7 +18,7 @@ from atelier_core.community.styles import save_style
 from atelier_core.errors import RefusalError
 from atelier_core.pictures import inspect_picture
 from atelier_core.queue import endings, submission
-from atelier_core.queue.job import Job, Source
+from atelier_core.queue.job import Job, Source, find_job
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.turns import Spot
 from atelier_core.storage.files import GRACE_SECONDS
@@ -44,7 +44,9 @@ class Submitter:
             request = draft.request.changed(**await self._download(turn, uploads))
             if isinstance(request, Stylize) and "painting" in uploads:
                 request = request.changed(painting_name=shorten(" ".join(uploads["painting"].name.split()), 80))
-            draft = Draft(request, draft.parents)
+            makers = [await turn.records.read(find_job, each.job_id) for each in uploads.values() if each.job_id]
+            made_here = [job for job in makers if job and job.source.community == turn.community]
+            draft = Draft(request, (*draft.parents, *made_here))
         posters = {upload.poster or turn.origin.member for upload in uploads.values()}
         await self._enqueue(turn, source, draft, posters)
 

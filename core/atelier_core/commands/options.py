@@ -32,6 +32,7 @@ class Reach(StrEnum):
     CHANNELS = "channels"  # it means nothing to someone working alone
 
 
+ADVANCED = Reach.ADVANCED
 SCALAR_KINDS = {str: Kind.TEXT, int: Kind.INTEGER, float: Kind.NUMBER, bool: Kind.SWITCH}
 
 

@@ -33,7 +33,7 @@ def remixes(request: Request, *, picture: str, long_side: int, state: str | None
             subtler = max(request.strength - STRENGTH_STEP, request.strength / 2)
             found[Remix.SUBTLER] = same.changed(strength=round(subtler, 2))
     if isinstance(request, Stylize):
-        swapped = {"photo": request.painting, "painting": request.photo, "painting_name": None}
+        swapped = {"photo": request.painting, "painting": request.photo, "painting_name": None, "mask": None}
         found[Remix.SWAP] = request.changed(**swapped, style=None, credit=None, start=None)
         if long_side < request.largest_size:
             found[Remix.LARGER] = request.changed(size=min(2 * long_side, request.largest_size), start=picture)
@@ -42,7 +42,8 @@ def remixes(request: Request, *, picture: str, long_side: int, state: str | None
     if isinstance(request, Face):
         found[Remix.AGAIN] = request.changed(seed=None)
     if isinstance(request, Edit | Face) and state:
-        found[Remix.FURTHER] = Edit(prompt=request.prompt, seed=request.seed, start=state, private=request.private)
+        # Its prompt is still to be asked for.
+        found[Remix.FURTHER] = Edit.model_construct(seed=request.seed, start=state, private=request.private)
     if isinstance(request, Edit) and state:
         found[Remix.VIDEO] = Video(state=state, private=request.private)
     return found

@@ -1,17 +1,21 @@
 """The commands that paint, and those that keep a community's styles."""
 
-from typing import Annotated, ClassVar, Literal
+import math
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from atelier_core.commands.base import Command, Request, SeededArtwork
-from atelier_core.commands.options import Kind
+from atelier_core.commands.options import ADVANCED, Kind
+from atelier_core.errors import RefusalError
 
 Quality = Literal["draft", "standard", "best"]
 QUALITY_EFFORT: dict[Quality, float] = {"draft": 0.35, "standard": 1.0, "best": 4.0}
 MIN_SIZE, USUAL_SIZE, MAX_SIZE = 64, 512, 4096
 MAX_STRENGTH = 2.0
 STYLE_NAME_LENGTH = 40
+USUAL_STEPS = 15
+WRONG_WEIGHTS = "Weights must be positive numbers with commas between them, such as 3,1."
 
 
 class Stylize(SeededArtwork):
@@ -20,7 +24,6 @@ class Stylize(SeededArtwork):
     name: ClassVar = "stylize"
     example: ClassVar = "starry night"
     free_text: ClassVar = "style"
-    stored_fields: ClassVar = ("start",)
 
     photo: Annotated[str, Field(description="The picture to repaint"), Kind.PICTURE]
     painting: Annotated[str | None, Field(description="The picture whose style to take"), Kind.PICTURE] = None
@@ -39,16 +42,74 @@ class Stylize(SeededArtwork):
         int | None, Field(ge=MIN_SIZE, le=MAX_SIZE, description="The long side in pixels; by default what is quick")
     ] = None
 
+    brush_size: Annotated[float, Field(ge=0.25, le=4, description="Stroke size: 1 is as in the painting")] = 1.0
+    smoothness: Annotated[float, Field(ge=0, le=10, description="Higher is calmer paint; lower is more grain")] = 1.0
+    keep_colours: Annotated[bool, Field(description="Take the brushwork, and keep the photo's colours")] = False
+    protect_faces: Annotated[bool, Field(description="Keep faces recognisable under a strong style")] = False
+    blend: Annotated[str | None, Field(description="A second painting to blend in"), Kind.PICTURE] = None
+
+    weights: Annotated[
+        str | None, Field(max_length=200, description="Each painting's share, in order, such as 3,1"), ADVANCED
+    ] = None
+    mask: Annotated[
+        str | None, Field(description="A picture that is white where the style goes"), Kind.PICTURE, ADVANCED
+    ] = None
+    start: Annotated[
+        str | None, Field(description="A finished result to go on from, at a larger size"), Kind.PICTURE, ADVANCED
+    ] = None
+    start_from: Annotated[Literal["recoloured", "photo", "noise"], Field(description="The first picture"), ADVANCED] = (
+        "recoloured"
+    )
+    loss: Annotated[
+        Literal["wasserstein", "gram"], Field(description="How feature statistics are compared"), ADVANCED
+    ] = "wasserstein"
+    style_layers: Annotated[
+        str | None, Field(max_length=200, description="Layers and weights, such as relu1_1:4,relu2_1"), ADVANCED
+    ] = None
+    content_layers: Annotated[
+        str | None, Field(max_length=200, description="The layers that hold the shapes; relu4_2 if left out"), ADVANCED
+    ] = None
+    style_weight: Annotated[float, Field(ge=0, le=1000, description="Multiplies the style loss"), ADVANCED] = 1.0
+    content_weight: Annotated[float, Field(ge=0, le=1000, description="Multiplies the content loss"), ADVANCED] = 1.0
+    steps: Annotated[
+        int | None, Field(ge=1, le=5000, description="Steps at each scale, in place of the quality's"), ADVANCED
+    ] = None
+    scales: Annotated[
+        int | None, Field(ge=1, le=6, description="The most sizes to work through; 1 is the classic recipe"), ADVANCED
+    ] = None
+    optimiser: Annotated[Literal["lbfgs", "adam"], Field(description="The optimiser"), ADVANCED] = "lbfgs"
+
+    more_paintings: tuple[str, ...] = ()
+    """Any number more, from the command line and the Python API."""
     credit: str | None = None
     painting_name: str | None = None
     largest_size: int = MAX_SIZE
     """The community's limit, which also holds for the size that the worker picks."""
-    start: str | None = None
-    """A finished result to go on from."""
+
+    @model_validator(mode="after")
+    def _check_weights(self) -> Self:
+        if not all(0 <= share < math.inf for share in self._shares()) or (self.weights and not any(self._shares())):
+            raise RefusalError(WRONG_WEIGHTS)
+        return self
 
     @property
     def effort(self) -> float:
-        return QUALITY_EFFORT[self.quality] * ((self.size or USUAL_SIZE) / USUAL_SIZE) ** 2
+        steps = self.steps / USUAL_STEPS if self.steps else QUALITY_EFFORT[self.quality]
+        return steps * ((self.size or USUAL_SIZE) / USUAL_SIZE) ** 2
+
+    def paintings(self) -> list[tuple[str, float]]:
+        """Each painting, with its weight."""
+        paintings = [painting for painting in (self.painting, self.blend, *self.more_paintings) if painting]
+        shares = self._shares() or [1.0] * len(paintings)
+        if len(shares) != len(paintings):
+            raise RefusalError(f"Weights must hold one number for each painting, and there are {len(paintings)}.")
+        return list(zip(paintings, shares, strict=True))
+
+    def _shares(self) -> list[float]:
+        try:
+            return [float(share) for share in (self.weights or "").replace(",", " ").split()]
+        except ValueError:
+            raise RefusalError(WRONG_WEIGHTS) from None
 
 
 class StyleSave(Request):

@@ -14,7 +14,7 @@ from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs
 from atelier_core.queue.turns import Outlook, Spot
 from atelier_core.storage.database import insert_new, now, wake_workers
 from atelier_core.storage.files import hold
-from atelier_core.storage.tables import contributors, jobs, members
+from atelier_core.storage.tables import contributors, files, jobs, members
 
 DAY_SECONDS = 24 * 3600
 ACCEPT_SECONDS = 180
@@ -34,7 +34,9 @@ def submit(
 ) -> tuple[Job, Spot]:
     """`posters` posted the request's new pictures, and `parents` are the jobs that it borrows anything from."""
     check_room(db, event, source, rules)
-    if parents and len(find_jobs(db, jobs.c.id.in_(parents), ~jobs.c.expired)) < len(set(parents)):
+    references = request.references()
+    is_stored = len(db.scalars(select(files.c.key).where(files.c.key.in_(references))).all()) == len(references)
+    if not is_stored or (parents and len(find_jobs(db, jobs.c.id.in_(parents))) < len(set(parents))):
         raise RefusalError("That result has expired or been deleted.")
     moment = now(db)
     insert_new(db, members, community=source.community, id=source.member)
@@ -49,7 +51,7 @@ def submit(
         lease_until=moment + ACCEPT_SECONDS,
     )
     job_id = db.execute(row.returning(jobs.c.id)).scalar_one()
-    hold(db, job_id, request.references())
+    hold(db, job_id, references)
     _credit(db, job_id, source.member, posters, parents)
 
     spot = Outlook(db).spots_of(source.community, source.member)[-1]
