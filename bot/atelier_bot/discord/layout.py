@@ -61,23 +61,20 @@ class Layout:
 
 
 def _content(message: Message, markup: Markup, opened: dict[File, discord.File]) -> Iterator[Item]:
-    """Files of one role share a gallery, so a result has one to itself. Its GIF sits beside the small print."""
-    body, footnote = markup.draw(message)
-    yield ui.TextDisplay(body)
-    aside = next((file for file in message.files[1:] if file.role is Role.PROGRESS and footnote), None)
+    """A result leads with its picture, and its GIF sits beside the caption. Other messages lead with their words."""
+    text = markup.draw(message)
+    aside = next((file for file in message.files[1:] if file.role is Role.PROGRESS), None)
+    if aside is None:
+        yield ui.TextDisplay(text)
     for _, files in groupby([file for file in message.files if file is not aside], key=lambda file: file.role):
-        uploads = [opened[file] for file in files]
-        yield ui.MediaGallery(
-            *(
-                discord.MediaGalleryItem(each.uri, description=each.description, spoiler=each.spoiler)
-                for each in uploads
-            )
-        )
+        yield ui.MediaGallery(*(_gallery_item(opened[file]) for file in files))
     if aside:
         gif = opened[aside]
-        yield ui.Section(footnote, accessory=ui.Thumbnail(gif.uri, description=gif.description, spoiler=gif.spoiler))
-    elif footnote:
-        yield ui.TextDisplay(footnote)
+        yield ui.Section(text, accessory=ui.Thumbnail(gif.uri, description=gif.description, spoiler=gif.spoiler))
+
+
+def _gallery_item(file: discord.File) -> discord.MediaGalleryItem:
+    return discord.MediaGalleryItem(file.uri, description=file.description, spoiler=file.spoiler)
 
 
 def _controls(message: Message) -> Iterator[Item]:

@@ -14,7 +14,7 @@ SHORTEST_CUT = 60
 
 # discord.py's escape_markdown lets through mentions, time stamps, emoji and addresses.
 INLINE_MARKUP = re.compile(r"[\\*_~`|<>@\[\]]|[:&](?=\S)|(?<=\w)/")
-BLOCK_MARKUP = re.compile(r"^( *)(\d+(?=[.)] )|(?=[#+-]))")
+BLOCK_MARKUP = re.compile(r"^( *)(\d+(?=[.)](?: |$))|(?=[#+-]))")
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,15 @@ class Markup:
     command_ids: Mapping[str, str]
     """By a command's first word. With its id, a command's name can be clicked."""
 
-    def draw(self, message: Message) -> tuple[str, str]:
-        """The body and the small print. To fit, the longest texts are cut first, and then the last lines."""
+    def draw(self, message: Message) -> str:
+        """To fit, the longest texts are cut first, and then the last lines."""
         lines, longest = message.lines, TEXT_LIMIT
         while True:
-            body = "\n".join(self._line(line, longest) for line in lines)
-            footnote = message.footnote and f"-# {self._line((message.footnote,), longest)}"
-            if len(f"{body}{footnote}".encode("utf-16-le")) // 2 <= TEXT_LIMIT:
-                return body, footnote
+            text = "\n".join(self._line(line, longest) for line in lines)
+            if message.footnote:
+                text += f"\n-# {self._line((message.footnote,), longest)}"
+            if len(text.encode("utf-16-le")) // 2 <= TEXT_LIMIT:
+                return text
             if longest > SHORTEST_CUT:
                 longest = longest * 3 // 4
             else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -46,8 +47,11 @@ def _shown_by_atelier(client: discord.Client, components: list[Payload]) -> list
     galleries = [each for each in components if each["type"] == discord.ComponentType.media_gallery.value]
     if not galleries:
         return []
-    heading = components[0]["content"].partition("\n")[0]
+    parts = [part for each in components for part in each.get("components", [each])]
+    heading = next(part["content"] for part in parts if "content" in part).partition("\n")[0]
     maker = [None, *re.findall(r"<@(\d+)>", heading)][-1]
     urls = [item["media"]["url"] for item in galleries[0]["items"]]
     files = [{"url": url, "filename": urlsplit(url).path.rpartition("/")[2], "size": FILE_BYTES} for url in urls]
-    return [attached(client, file, maker) for file in files]
+    pressable = [option["value"] for part in parts for option in part.get("options", ())]
+    job_id = int(pressable[0].partition(":")[2]) if pressable else None  # only a result has both a gallery and a menu
+    return [replace(attached(client, file, maker), job_id=job_id) for file in files]

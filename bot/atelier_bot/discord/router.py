@@ -1,20 +1,14 @@
 """Takes each interaction to the conversation. It goes by names and ids alone, so nothing dies with a restart."""
 
-import logging
-
 import discord
 from discord import InteractionType
 
-from atelier_bot.conversation.conversation import Conversation
+from atelier_bot.conversation.conversation import Conversation, answering
 from atelier_bot.discord import forms, slash
 from atelier_bot.discord.actions import MessageActions
 from atelier_bot.discord.exchange import DiscordExchange, origin_of
 from atelier_bot.discord.layout import MORE_MENU, Layout
 from atelier_bot.discord.pictures import Payload
-from atelier_bot.messages import Message
-from atelier_core.errors import RefusalError
-
-log = logging.getLogger(__name__)
 
 
 class Router:
@@ -25,14 +19,8 @@ class Router:
 
     async def answer(self, interaction: discord.Interaction) -> None:
         exchange = DiscordExchange(interaction, self._layout)
-        try:
+        async with answering(exchange):
             await self._route(interaction, interaction.data or {}, exchange)
-        except RefusalError as refusal:
-            await exchange.whisper(Message.of(str(refusal)))
-        except Exception:
-            log.exception("An interaction failed")
-            if interaction.type is not InteractionType.autocomplete:
-                await exchange.whisper(Message.of("Something went wrong on Atelier's side; please try again."))
 
     async def _route(self, interaction: discord.Interaction, data: Payload, exchange: DiscordExchange) -> None:
         conversation, client, origin = self._conversation, interaction.client, origin_of(interaction)
