@@ -134,7 +134,7 @@ async def test_forgetting_a_photos_poster_reaches_what_was_made_from_its_result(
     chat, finish, post, choose, submit, photo
 ):
     await submit(await choose("Stylize this picture", await post(photo)))
-    await submit(await choose("Edit this picture", (await finish()).handle), prompt="a smile")
+    await submit(await choose("Stylize this picture", (await finish()).handle))
     await finish()
     await chat.press(await chat.send("forget", by="bob"), "Erase everything", by="bob")
     await chat.eventually(lambda seen: seen == [])
