@@ -1,0 +1,1 @@
+"""Neural style transfer. `stylizer.Stylizer` is the way in."""
