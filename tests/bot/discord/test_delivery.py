@@ -1,6 +1,7 @@
 """Statuses and results, sent with the bot's token."""
 
 import asyncio
+import time
 
 import discord
 import pytest
@@ -184,7 +185,6 @@ async def test_history_links_to_the_result(chat, finish):
 
 
 async def test_calls_are_spaced_below_the_global_limit(chat):
-    spaced, start = Posts(chat.adapter.client, CALLS_PER_SECOND), len(chat.calls)
+    spaced, started = Posts(chat.adapter.client, CALLS_PER_SECOND), time.perf_counter()
     await asyncio.gather(*(spaced.remove(f"1/{chat.place().id}/{number}") for number in range(1, 12)))
-    times = [call.at for call in chat.calls[start:]]
-    assert times[10] - times[0] > 10 / 50
+    assert chat.calls[-1].at - started > 10 / 50

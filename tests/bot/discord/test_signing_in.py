@@ -1,5 +1,6 @@
-"""Start-up and diagnosis. What simcord leaves out, discord.py's own HTTP, runs against a loopback server."""
+"""Start-up and diagnosis. What simcord leaves out, discord.py's own transport, runs against a loopback server."""
 
+import asyncio
 import json
 import logging
 
@@ -12,6 +13,7 @@ from simcord.backend import Backend
 from simcord.backend.models import Overwrite
 from simcord.enums import OverwriteType
 from simcord.http.router import dispatch
+from simcord.interactions import base_payload
 
 from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.discord.adapter import DiscordAdapter
@@ -34,7 +36,7 @@ async def api(monkeypatch):
     """It checks the token, and turns away the first upload as too soon."""
 
     async def handle(request):
-        if request.headers["Authorization"] != f"Bot {TOKEN}":
+        if "/interactions/" not in request.path and request.headers["Authorization"] != f"Bot {TOKEN}":
             return reply({"code": 0, "message": "401: Unauthorized"}, 401)
         if request.content_type != "multipart/form-data":
             body = await request.json() if request.can_read_body else None
@@ -45,10 +47,21 @@ async def api(monkeypatch):
             body = {"content": "A picture"}
         return reply(dispatch(server.backend, request.method, f"/{request.match_info['path']}", json=body))
 
+    async def gateway(request):
+        socket = web.WebSocketResponse()
+        await socket.prepare(request)
+        await socket.send_json({"op": 10, "d": {"heartbeat_interval": 60_000}})
+        async for frame in socket:
+            if frame.json()["op"] == 2:
+                server.identified.put_nowait((socket, frame.json()["d"]))
+        return socket
+
     app = web.Application()
+    app.router.add_get("/gateway", gateway)
     app.router.add_route("*", "/api/v10/{path:.*}", handle)
     async with TestServer(app, host="127.0.0.1") as server:
-        server.backend, server.uploads = Backend(), []
+        server.backend, server.uploads, server.identified = Backend(), [], asyncio.Queue()
+        monkeypatch.setattr(discord.gateway.DiscordWebSocket, "DEFAULT_GATEWAY", server.make_url("/gateway"))
         monkeypatch.setattr(discord.http.Route, "BASE", str(server.make_url("/api/v10")))
         yield server
 
@@ -112,6 +125,27 @@ async def test_an_upload_is_sent_again_in_full_after_a_rate_limit(api, build, st
     receipt = await adapter.post(Place(str(channel.id)), Message((("Hello",),), files=(file,)), nonce="n")
     assert api.uploads == [b"some pixels"] * 2
     assert receipt.startswith(f"{server.id}/{channel.id}/")
+
+
+async def test_it_answers_over_a_real_socket_until_discord_revokes_the_token(api, build):
+    backend, (adapter, conversation) = api.backend, build(TOKEN)
+    server = backend.create_guild("home")
+    where = {"guild_id": server.id, "channel_id": backend.create_channel(server.id, "art").id}
+    await adapter.open(conversation)
+    listening = asyncio.create_task(adapter.listen())
+    async with asyncio.timeout(20):
+        socket, identity = await api.identified.get()
+        assert identity["intents"] == discord.Intents.guilds.flag
+        press = {"custom_id": "again:1", "component_type": 2}
+        record, payload = base_payload(backend, type=3, user_id=server.owner_id, data=press, **where)
+        answered = asyncio.Event()
+        record.respond_with_message = lambda *_, **__: answered.set()
+        await socket.send_json({"op": 0, "s": 1, "t": "INTERACTION_CREATE", "d": payload})
+        await answered.wait()
+        assert "has been deleted" in str(backend.http_requests[-1].json)
+        await socket.close(code=4004)
+        with pytest.raises(discord.ConnectionClosed):
+            await listening
 
 
 async def test_missing_permissions_are_diagnosed(chat):
