@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from atelier_bot.conversation.conversation import Conversation
+from atelier_bot.conversation.styles import StyleCard
 from atelier_bot.messages import Button, File, Message, Span
 from atelier_bot.studio.shelf import Shelf
 from atelier_bot.wording.buttons import Action
@@ -41,8 +42,8 @@ class Drawing:
             "job": message.job_id,
             "lines": [[_span(span) for span in line] for line in message.lines],
             "footnote": message.footnote,
-            "files": [self.file(file) for file in message.files],
-            "before": message.before and self.file(message.before),
+            "files": [self._file(file) for file in message.files],
+            "before": message.before and self._file(message.before),
             "buttons": self._buttons(message.buttons),
             "more": self._buttons(message.more),
             "progress": message.progress,
@@ -50,7 +51,10 @@ class Drawing:
             "notify": message.notify is not None,
         }
 
-    def file(self, file: File) -> Json:
+    def style(self, card: StyleCard) -> Json:
+        return {"name": card.name, "credit": card.credit, "picture": card.picture and self._file(card.picture)}
+
+    def _file(self, file: File) -> Json:
         shown = {name: getattr(file, name) for name in ("name", "role", "description", "width", "height")}
         return shown | {"url": self._shelf.url_of(file)}
 

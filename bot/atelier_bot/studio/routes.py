@@ -49,16 +49,8 @@ class Routes:
         return web.json_response(self._drawing.commands())
 
     async def _list_styles(self, _: web.Request) -> web.Response:
-        from atelier_bot.messages import File
-        from atelier_core.community.styles import built_in_styles
-        from atelier_core.queue.job import Role
-
-        cards = []
-        for name in await self._conversation.style_names(new_origin()):
-            style = built_in_styles().get(name)
-            picture = style and self._drawing.file(File("style.jpg", style.path.name, Role.PICTURE, name, 512, 512))
-            cards.append({"name": name, "credit": style and style.credit, "picture": picture})
-        return web.json_response(cards)
+        cards = await self._conversation.style_cards(new_origin())
+        return web.json_response([self._drawing.style(card) for card in cards])
 
     async def _list_earlier_jobs(self, request: web.Request) -> web.Response:
         return web.json_response(await self._page_of_jobs(int(request.match_info["job"])))
