@@ -1,0 +1,128 @@
+"""The Bolt app. It acknowledges each envelope at once, and deals with it in a task of its own."""
+
+import asyncio
+import re
+from collections import deque
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.web.async_client import AsyncWebClient
+
+from atelier_bot.conversation.conversation import Conversation, answering
+from atelier_bot.slack.blocks import MORE, PRESS
+from atelier_bot.slack.exchange import SlackExchange
+from atelier_bot.slack.forms import FORM, SWITCH_COMMAND, Memo
+from atelier_bot.slack.link import Link
+from atelier_bot.slack.requests import SHORTCUTS, Requests
+from atelier_bot.slack.workspace import MAIN_COMMAND, OWN_COMMANDS, Json
+
+Handler = Callable[[Json, SlackExchange], Awaitable[None]]
+
+EVENTS = ("app_mention", "message.im")
+TYPED_SUBTYPES = (None, "file_share", "thread_broadcast")
+REMEMBERED_MESSAGES = 1000
+PARTING_SECONDS = 3
+
+
+class Listeners:
+    def __init__(self, conversation: Conversation, link: Link) -> None:
+        self._link = link
+        self._requests = Requests(conversation, link)
+        self._heard: deque[int] = deque(maxlen=REMEMBERED_MESSAGES)
+        self.tasks: set[asyncio.Task[None]] = set()
+        self.app = _new_app(link)
+        for event in EVENTS:
+            self.app.event(event.partition(".")[0])(self._on_message)
+        for word in (MAIN_COMMAND, *OWN_COMMANDS):
+            self.app.command(link.workspace.slash(word))(self._on_command)
+        self.app.command(re.compile(""))(self._on_misnamed_command)
+        for shortcut in SHORTCUTS:
+            self.app.message_shortcut(shortcut)(self._on_shortcut)
+        self.app.action(re.compile(f"^{PRESS}:"))(self._on_press)
+        self.app.action(re.compile(f"^{SWITCH_COMMAND}:"))(self._on_form)
+        self.app.view(FORM)(self._on_form)
+
+    async def finish(self) -> None:
+        """Slack will not send an acknowledged request again, so those in hand get a moment to end."""
+        if self.tasks:
+            await asyncio.wait(self.tasks, timeout=PARTING_SECONDS)
+        for task in self.tasks:
+            task.cancel()
+        await asyncio.gather(*self.tasks, return_exceptions=True)
+
+    async def _on_message(self, body: Json, event: Json, context: AsyncBoltContext) -> None:
+        if event.get("subtype") not in TYPED_SUBTYPES or "bot_id" in event or "user" not in event:
+            return
+        if event["type"] == "message" and event.get("channel_type") != "im":
+            return
+        # The queue refuses a second job for a message. This keeps a retry from repeating any other answer.
+        key = f"{event['channel']}:{event['ts']}"
+        if (version := hash((key, event.get("text"), len(event.get("files", []))))) in self._heard:
+            return
+        self._heard.append(version)
+        where = (self._community(body, context), event["channel"], event["user"], event.get("thread_ts"))
+        self._start(self._requests.message, event, SlackExchange(self._link, key, *where, message=event["ts"]))
+
+    async def _on_command(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        where = (self._community(body, context), body["channel_id"], body["user_id"])
+        exchange = SlackExchange(self._link, body["trigger_id"], *where, response_url=body["response_url"])
+        self._start(self._requests.command, body, exchange)
+
+    async def _on_misnamed_command(self, ack: AsyncAck) -> None:
+        await ack("Whoever runs Atelier must make ATELIER_SLACK_COMMAND_PREFIX agree with this command's name.")
+
+    async def _on_shortcut(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        self._start(self._requests.shortcut, body, self._under_message(body, context))
+
+    async def _on_press(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        self._start(self._requests.press, body, self._under_message(body, context))
+        if body["actions"][0]["action_id"] == MORE and "message" in body:  # an ephemeral one is not sent back
+            self._spawn(self._requests.reset_menu(body))
+
+    async def _on_form(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
+        await ack()
+        memo = Memo.of(body["view"])
+        where = (self._community(body, context), memo.channel, body["user"]["id"], memo.thread)
+        exchange = SlackExchange(self._link, body["view"]["id"], *where, response_url=memo.response_url)
+        self._start(self._requests.switch if "actions" in body else self._requests.submission, body, exchange)
+
+    def _under_message(self, body: Json, context: AsyncBoltContext) -> SlackExchange:
+        thread = body.get("message", {}).get("thread_ts") or body.get("container", {}).get("thread_ts")
+        where = (self._community(body, context), body["channel"]["id"], body["user"]["id"], thread)
+        return SlackExchange(self._link, body["trigger_id"], *where, response_url=body.get("response_url"))
+
+    def _community(self, body: Json, context: AsyncBoltContext) -> str:
+        """The workspace that installed the app. In a shared channel a payload may name its sender's instead."""
+        workspace = self._link.workspace
+        named = body.get("context_team_id") or context.team_id
+        return named if workspace.is_organisation and named else workspace.id
+
+    def _start(self, handler: Handler, payload: Json, exchange: SlackExchange) -> None:
+        async def handle() -> None:
+            async with answering(exchange):  # Slack never retries what was acknowledged, so the member must be told
+                await handler(payload, exchange)
+
+        self._spawn(handle())
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work)
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+
+
+def _new_app(link: Link) -> AsyncApp:
+    """With its own `authorize`, Bolt makes no call for each request, and SLACK_CLIENT_ID cannot turn it to OAuth."""
+    me, client = link.workspace, link.web.client
+
+    async def authorize() -> AuthorizeResult:
+        return AuthorizeResult(
+            enterprise_id=None, team_id=me.id, bot_user_id=me.bot_user, bot_id=me.bot_id, bot_token=client.token
+        )
+
+    tokenless = AsyncWebClient(base_url=client.base_url)  # Bolt warns of a token beside `authorize`
+    return AsyncApp(name="atelier", client=tokenless, authorize=authorize, process_before_response=True)

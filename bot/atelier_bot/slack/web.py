@@ -1,0 +1,110 @@
+"""Slack's Web API, within its rate limits, with its errors sorted by what to do about them."""
+
+from collections import defaultdict
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError
+from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler, async_default_handlers
+from slack_sdk.web.async_client import AsyncWebClient
+
+from atelier_bot.platform import StatusGoneError, TooLargeError, UnreachableError
+from atelier_bot.slack.pacing import Gate, Urgency
+from atelier_bot.slack.workspace import Json
+from atelier_core.errors import AtelierError
+
+
+@dataclass(frozen=True)
+class Method:
+    scope: str | None
+    per_minute: int
+    spread: int = 1
+    """The minute's calls are spread over this many parts, so that a burst leaves no long wait behind it."""
+
+
+METHODS = {
+    "chat.postMessage": Method("chat:write", 300, spread=10),
+    "chat.postEphemeral": Method("chat:write", 100),
+    "chat.update": Method("chat:write", 50, spread=10),
+    "chat.delete": Method("chat:write", 50, spread=10),
+    "files.info": Method("files:read", 100),
+    "files.getUploadURLExternal": Method("files:write", 100, spread=5),
+    "files.completeUploadExternal": Method("files:write", 100, spread=5),
+    "files.delete": Method("files:write", 50, spread=10),
+    "users.info": Method("users:read", 100),
+    "views.open": Method(None, 100),
+    "views.update": Method(None, 100),
+}
+POSTS_PER_CHANNEL_MINUTE = 60
+TIMEOUT = aiohttp.ClientTimeout(total=240, sock_connect=15, sock_read=30)
+
+
+class NoThreadError(AtelierError):
+    """The thread is gone or closed, though its channel may be fine."""
+
+
+class NoFileError(AtelierError):
+    """The file is gone, or hidden from Atelier."""
+
+
+ERRORS: dict[type[AtelierError], tuple[str, ...]] = {
+    UnreachableError: (
+        *("channel_not_found", "not_in_channel", "is_archived", "posting_to_channel_denied", "restricted_action"),
+        *("restricted_action_read_only_channel", "messages_tab_disabled", "user_not_found", "user_not_in_channel"),
+    ),
+    StatusGoneError: ("message_not_found", "cant_update_message", "edit_window_closed"),
+    # Lighter files end in none at all, so a workspace that forbids uploads is still told what became of its job.
+    TooLargeError: (
+        *("file_upload_size_restricted", "storage_limit_reached", "file_type_not_allowed"),
+        *("file_uploads_disabled", "file_uploads_except_images_disabled"),
+    ),
+    NoThreadError: (
+        *("thread_not_found", "invalid_thread_ts", "cannot_reply_to_message"),
+        *("restricted_action_thread_locked", "restricted_action_non_threadable_channel"),
+    ),
+    NoFileError: ("file_not_found", "file_deleted", "not_visible", "access_denied"),
+}
+FAILURES = (AtelierError, SlackApiError, aiohttp.ClientError, TimeoutError)
+"""All that a call raises through no fault in Atelier."""
+
+
+class Web:
+    def __init__(self, token: str, api_url: str, minute_seconds: float) -> None:
+        self.session = aiohttp.ClientSession(timeout=TIMEOUT)
+        retries = [*async_default_handlers(), AsyncRateLimitErrorRetryHandler(max_retry_count=2)]
+        self.client = AsyncWebClient(token, api_url, session=self.session, retry_handlers=retries)
+        self.methods = {
+            name: Gate(method.per_minute // method.spread, minute_seconds / method.spread)
+            for name, method in METHODS.items()
+        }
+        self.channels: dict[str, Gate] = defaultdict(lambda: Gate(1, minute_seconds / POSTS_PER_CHANNEL_MINUTE))
+
+    async def call(self, method: str, urgency: Urgency = Urgency.ANSWER, /, **arguments: Any) -> Json:
+        """Arguments that are None or empty are left out."""
+        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        async with AsyncExitStack() as turns:
+            if method == "chat.postMessage":
+                await turns.enter_async_context(self.channels[given["channel"]].turn(urgency))
+            await turns.enter_async_context(self.methods[method].turn(urgency))
+            try:
+                response = await getattr(self.client, method.replace(".", "_"))(**given)
+            except SlackApiError as error:
+                code = error_code(error)
+                if meaning := next((meaning for meaning, codes in ERRORS.items() if code in codes), None):
+                    raise meaning(f"{method}: {code}") from None
+                raise
+        return dict(response.data)
+
+    async def respond(self, response_url: str, message: Json) -> None:
+        """Answer through a request's own address, which works even where Atelier is no member."""
+        async with self.session.post(response_url, json=message, proxy=self.client.proxy) as response:
+            if not response.ok:  # aiohttp's own error would put the address, which is a secret, in the log
+                raise UnreachableError(f"response_url: HTTP {response.status}")
+
+
+def error_code(error: SlackApiError) -> str:
+    """Empty if the answer was not Slack's JSON, as from a proxy or in an outage."""
+    answer = getattr(error.response, "data", None)
+    return str(answer.get("error", "")) if isinstance(answer, dict) else ""
