@@ -25,9 +25,9 @@ async def next_change(live, wanted):
 
 async def test_an_open_page_follows_a_job_from_the_queue_to_its_deletion(studio, easel):
     async with studio.http.ws_connect("/api/live") as live:
-        assert await live.receive_json() == {"jobs": [], "has_earlier": False}
+        assert await live.receive_json(timeout=10) == {"jobs": [], "has_earlier": False}
         await studio.send("edit", prompt="A smile")
-        assert (await live.receive_json())["message"]["buttons"][0]["label"] == "Cancel"
+        assert (await live.receive_json(timeout=10))["message"]["buttons"][0]["label"] == "Cancel"
 
         lease = easel.claim()
         easel.preview(lease, 0.5)
@@ -46,7 +46,7 @@ async def test_a_cancelled_job_leaves_an_open_page_and_its_neighbour_stays(studi
     await studio.send("edit", prompt="A smile")
     second = await studio.send("edit", prompt="A frown")
     async with studio.http.ws_connect("/api/live") as live:
-        assert [job["job"] for job in (await live.receive_json())["jobs"]] == [2, 1]
+        assert [job["job"] for job in (await live.receive_json(timeout=10))["jobs"]] == [2, 1]
         await studio.press(second, "Cancel")
         assert (await next_change(live, lambda change: not change["message"]))["changed"] == 2
     assert len(await studio.channel()) == 1
@@ -56,13 +56,13 @@ async def test_stopping_hangs_up_and_a_restart_brings_what_finished_meanwhile(st
     await studio.send("edit", prompt="A smile")
     async with aiohttp.ClientSession(studio.address, headers={"Origin": studio.address}) as page:
         async with page.ws_connect("/api/live") as live:
-            await live.receive_json()
+            await live.receive_json(timeout=10)
             await studio.stop()
             assert [message async for message in live if "jobs" in message.json()] == []
         easel.finish_all()
         await studio.start()
         async with page.ws_connect("/api/live") as live:
-            (result,) = (await live.receive_json())["jobs"]
+            (result,) = (await live.receive_json(timeout=10))["jobs"]
         async with page.get(result["files"][0]["url"]) as picture:
             assert (picture.content_type, (await picture.read())[1:4]) == ("image/png", b"PNG")
 

@@ -16,9 +16,10 @@ export function buildForm({ options, free_text, example }, { action, noStyle = "
   });
   pairAlternatives(fields);
 
-  const elements = (wanted) => fields.filter(({ option }) => wanted(option)).map(({ element }) => element);
-  const isAdvanced = (option) => option.reach === "advanced";
-  const advanced = elements(isAdvanced);
+  const pictures = mainPictures(fields);
+  const ordered = [...new Set([...fields.filter(({ option }) => isPrompt(option)), ...pictures, ...fields])];
+  const elements = (wanted) => ordered.filter(({ option }) => wanted(option)).map(({ element }) => element);
+  const advanced = elements(({ reach }) => reach === "advanced");
   const folded = h(
     "details",
     { class: "advanced" },
@@ -34,8 +35,7 @@ export function buildForm({ options, free_text, example }, { action, noStyle = "
     h(
       "div",
       { class: "fields" },
-      elements(isPrompt),
-      elements((option) => !isPrompt(option) && !isAdvanced(option)),
+      elements(({ reach }) => reach !== "advanced"),
       advanced.length > 0 && folded,
     ),
     h("footer", {}, reply, submit),
@@ -54,7 +54,7 @@ export function buildForm({ options, free_text, example }, { action, noStyle = "
 
   return {
     element,
-    pictures: mainPictures(fields),
+    pictures,
     writeFreeText: (text) => text && fields.find(({ option }) => option.name === free_text)?.write(text),
   };
 }

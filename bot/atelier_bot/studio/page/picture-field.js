@@ -44,7 +44,7 @@ export function pictureField(option) {
       shown,
       file
         ? [thumbnail(file), h("span", { class: "name" }, file.name)]
-        : h("span", { class: "invite" }, "Drop, paste or choose"),
+        : h("span", { class: "invite" }, "Drop or choose"),
     );
     element.dispatchEvent(new Event("chosen"));
   }
