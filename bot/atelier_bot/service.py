@@ -10,7 +10,7 @@ from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.delivery.rounds import deliver, repeat
 from atelier_bot.monitor import Monitor
 from atelier_bot.records import Records
-from atelier_core.errors import RefusalError
+from atelier_core.errors import RefusalError, UnavailableError
 from atelier_core.queue.submission import DAY_SECONDS
 from atelier_core.settings import BotSettings
 from atelier_core.storage.opening import Storage
@@ -61,7 +61,7 @@ async def serve(
             await asyncio.wait(running.values())
             for task in chores:
                 task.cancel()
-    raise ConnectionError("Every platform has failed.")
+    raise UnavailableError("Every platform has failed.")
 
 
 async def _run(adapter: Adapter, records: Records, settings: BotSettings) -> None:

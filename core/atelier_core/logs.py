@@ -3,6 +3,8 @@
 import json
 import logging
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import UTC, datetime
 
@@ -19,6 +21,15 @@ URL_SECRETS = (
     r"(?<=hooks\.slack\.com/)\S+",
     r"(?<=ticket=)[\w-]+",
 )
+
+
+@contextmanager
+def about_job(job_id: int) -> Iterator[None]:
+    token = current_job.set(job_id)
+    try:
+        yield
+    finally:
+        current_job.reset(token)
 
 
 class Formatter(logging.Formatter):

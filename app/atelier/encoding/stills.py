@@ -73,6 +73,10 @@ def renditions(picture: Image.Image, *, generated: bool = False) -> list[Renditi
     return chosen
 
 
+def encode_jpeg(picture: Image.Image, *, generated: bool = False) -> bytes:
+    return _encode(picture, "JPEG", QUALITIES[1], generated)
+
+
 def side_by_side(before: Image.Image, after: Image.Image) -> Image.Image:
     """Before on the left and after on the right, both at the size of `after`, with a thin white gap."""
     gap = max(2, after.width // 128)

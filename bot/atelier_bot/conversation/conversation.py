@@ -29,7 +29,8 @@ from atelier_core.commands.options import Kind, Option
 from atelier_core.commands.remix import Remix
 from atelier_core.commands.stylize import StyleDelete, StyleFeature, StyleList
 from atelier_core.community import rules
-from atelier_core.community.styles import built_in_styles, styles_of
+from atelier_core.community.styles import styles_of
+from atelier_core.community.swatches import built_in_styles
 from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.pictures import check_size
 from atelier_core.queue.job import UNFINISHED, Job, State, find_job, jobs_of

@@ -1,14 +1,14 @@
 """Filling in what a request leaves to the community: its style, its entries, the results that it names."""
 
-import re
 from dataclasses import dataclass
 
 from atelier_bot.conversation.turn import Turn
-from atelier_core.commands.base import MAX_SEED, Request
-from atelier_core.commands.faces import Morph
+from atelier_core.commands.base import Request
+from atelier_core.commands.faces import Morph, job_number
 from atelier_core.commands.stylize import Gallery, Stylize
 from atelier_core.community import styles
 from atelier_core.community.styles import SavedStyle
+from atelier_core.community.swatches import surprise
 from atelier_core.errors import RefusalError
 from atelier_core.queue.job import Job, find_job
 
@@ -33,12 +33,6 @@ async def complete(turn: Turn, request: Request) -> Draft:
     return Draft(request)
 
 
-def job_number(text: str) -> int:
-    if not (match := re.fullmatch(r"#? ?([0-9]{1,10})", text)) or int(match[1]) > MAX_SEED:
-        raise RefusalError(f"“{text}” is neither a seed such as 7 nor a result's number such as #12.")
-    return int(match[1])
-
-
 async def _choose_style(turn: Turn, request: Stylize) -> Draft:
     if request.painting:
         if request.style:
@@ -47,7 +41,7 @@ async def _choose_style(turn: Turn, request: Stylize) -> Draft:
     name = request.style
     if not name:
         challenge = await turn.records.read(styles.challenge_in, turn.community, turn.origin.channel)
-        name = challenge.style if challenge and not challenge.ended_at else styles.surprise(request.seed or 0).name
+        name = challenge.style if challenge and not challenge.ended_at else surprise(request.seed or 0).name
     style = await turn.records.read(styles.find_style, turn.community, name)
     request = request.changed(style=style.name, credit=style.credit)
     if isinstance(style, SavedStyle):
@@ -58,10 +52,9 @@ async def _choose_style(turn: Turn, request: Stylize) -> Draft:
 async def _find_faces(turn: Turn, request: Morph) -> Draft:
     parents = []
     for end, text in (("first", request.first), ("second", request.second)):
-        number = job_number(text)
         if not text.startswith("#"):
             continue
-        job = await turn.records.read(find_job, number)
+        job = await turn.records.read(find_job, job_number(text))
         if not (job and _can_see(turn, job) and job.outcome and job.outcome.state and not job.expired):
             raise RefusalError(f"{text} is not a finished face of yours or of this channel.")
         parents.append(job)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from atelier_bot.conversation.drafts import job_number
 from atelier_bot.conversation.turn import Turn
 from atelier_bot.messages import Bold, Channel, Line, Link, Message, Moment, Usage
 from atelier_bot.wording import jobs as wording
 from atelier_bot.wording.buttons import Action, button
 from atelier_bot.wording.phrases import count, title
+from atelier_core.commands.faces import job_number
 from atelier_core.commands.members import Cancel, Forget, History, Queue
 from atelier_core.errors import RefusalError
 from atelier_core.queue import endings, outbox

@@ -8,7 +8,8 @@ from atelier_bot.conversation.turn import Turn
 from atelier_bot.messages import Bold, File, Line, Message, Usage
 from atelier_core.commands.stylize import StyleDelete, StyleFeature, StyleList
 from atelier_core.community import styles
-from atelier_core.community.styles import SWATCH_SIDE, BuiltInStyle, Style
+from atelier_core.community.styles import Style
+from atelier_core.community.swatches import SWATCH_SIDE, BuiltInStyle
 from atelier_core.errors import RefusalError
 from atelier_core.queue import endings
 from atelier_core.queue.job import Role

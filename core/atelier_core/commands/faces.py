@@ -1,10 +1,11 @@
 """The commands that draw and edit faces."""
 
+import re
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from atelier_core.commands.base import Artwork, SeededArtwork
+from atelier_core.commands.base import MAX_SEED, Artwork, SeededArtwork
 from atelier_core.commands.options import ADVANCED
 from atelier_core.commands.stylize import MAX_STRENGTH
 from atelier_core.errors import RefusalError
@@ -14,6 +15,12 @@ SLIDERS = ("age", "smile", "gender", "glasses", "beard", "turn")
 USUAL_STEPS, TUTORIAL_STEPS = 12, 150
 Slider = Annotated[float, Field(ge=-2, le=2)]
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+def job_number(text: str) -> int:
+    if not (match := re.fullmatch(r"(?:# ?)?([0-9]{1,10})", text)) or int(match[1]) > MAX_SEED:
+        raise RefusalError(f"“{text[:20]}” is not a number such as 7, or a result's number such as #12.")
+    return int(match[1])
 
 
 class Edit(SeededArtwork):
@@ -108,6 +115,11 @@ class Morph(Artwork):
 
     first_state: str | None = None
     second_state: str | None = None
+
+    @model_validator(mode="after")
+    def _check_ends(self) -> Self:
+        job_number(self.first), job_number(self.second)
+        return self
 
 
 class Video(Artwork):

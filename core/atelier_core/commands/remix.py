@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from atelier_core.commands.base import Request
 from atelier_core.commands.faces import Edit, Face, Video
-from atelier_core.commands.stylize import MAX_STRENGTH, Stylize
+from atelier_core.commands.stylize import MAX_SIZE, MAX_STRENGTH, Stylize
 
 STRENGTH_STEP = 0.35
 
@@ -35,8 +35,8 @@ def remixes(request: Request, *, picture: str, long_side: int, state: str | None
     if isinstance(request, Stylize):
         swapped = {"photo": request.painting, "painting": request.photo, "painting_name": None, "mask": None}
         found[Remix.SWAP] = request.changed(**swapped, style=None, credit=None, start=None)
-        if long_side < request.largest_size:
-            found[Remix.LARGER] = request.changed(size=min(2 * long_side, request.largest_size), start=picture)
+        if long_side < (largest := request.largest_size or MAX_SIZE):
+            found[Remix.LARGER] = request.changed(size=min(2 * long_side, largest), start=picture)
         if request.quality != "best":
             found[Remix.BEST] = request.changed(quality="best", size=long_side, start=None)
     if isinstance(request, Face):

@@ -83,7 +83,7 @@ class Stylize(SeededArtwork):
     """Any number more, from the command line and the Python API."""
     credit: str | None = None
     painting_name: str | None = None
-    largest_size: int = MAX_SIZE
+    largest_size: int | None = None
     """The community's limit, which also holds for the size that the worker picks."""
 
     @model_validator(mode="after")

@@ -1,31 +1,20 @@
 """Named styles, built in or saved by a community, and the challenges that feature them."""
 
 import difflib
-import json
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import cast
 
 from sqlalchemy import Connection, select, update
 
 from atelier_core.commands.stylize import StyleSave, Stylize
+from atelier_core.community.swatches import BuiltInStyle, built_in_styles
 from atelier_core.errors import RefusalError
 from atelier_core.queue.job import Job, State, find_jobs
 from atelier_core.storage.database import insert_new, now, upsert
 from atelier_core.storage.tables import challenges, jobs, styles
 
-SWATCHES = Path(__file__).parent.parent / "swatches"
-SWATCH_SIDE = 512
 MAX_SAVED_STYLES = 90
 """With the built-in ones, they fit a Slack menu's 100 options."""
-
-
-@dataclass(frozen=True)
-class BuiltInStyle:
-    name: str
-    credit: str
-    path: Path
 
 
 @dataclass(frozen=True)
@@ -44,18 +33,6 @@ class Challenge:
     style: str
     started_at: float
     ended_at: float | None
-
-
-@cache
-def built_in_styles() -> dict[str, BuiltInStyle]:
-    listed = json.loads((SWATCHES / "swatches.json").read_bytes())
-    return {item["name"]: BuiltInStyle(item["name"], item["credit"], SWATCHES / item["file"]) for item in listed}
-
-
-def surprise(seed: int) -> BuiltInStyle:
-    """The style of a request that names none."""
-    choices = list(built_in_styles().values())
-    return choices[seed % len(choices)]
 
 
 def styles_of(db: Connection, community: str) -> dict[str, Style]:

@@ -10,6 +10,7 @@ from atelier_core.errors import LeaseLostError
 from atelier_core.queue import outbox
 from atelier_core.queue.endings import end
 from atelier_core.queue.job import Job, Outcome, State, StoredFile, find_jobs
+from atelier_core.queue.tallies import estimated_seconds
 from atelier_core.queue.turns import in_turn_order, take_turn
 from atelier_core.storage.database import now, wake_workers
 from atelier_core.storage.files import hold, release
@@ -24,25 +25,27 @@ BACK_IN_LINE = {"state": State.WAITING, "lease_until": None, "progress": 0}
 class Lease:
     job: Job
     claim: int
+    crashes: int
 
 
-def has_work(db: Connection) -> bool:
+def has_work(db: Connection, within_seconds: float | None = None) -> bool:
     """A look that takes no lock, for an idle worker to repeat."""
-    return _next_job(db) is not None or bool(db.scalar(select(exists().where(_expired(now(db))))))
+    return _next_job(db, within_seconds) is not None or bool(db.scalar(select(exists().where(_expired(now(db))))))
 
 
-def claim(db: Connection, lease_seconds: float) -> Lease | None:
+def claim(db: Connection, lease_seconds: float, within_seconds: float | None = None) -> Lease | None:
+    """Take the job whose turn it is or, with `within_seconds`, the first that is quick and has never crashed."""
     moment = now(db)
     _recover(db, moment)
-    job_id = _next_job(db)
+    job_id = _next_job(db, within_seconds)
     if job_id is None:
         return None
     started = {"state": State.RUNNING, "started_at": moment, "lease_until": moment + lease_seconds}
     taking = update(jobs).where(jobs.c.id == job_id).values(**started, claim=jobs.c.claim + 1)
-    number = db.execute(taking.returning(jobs.c.claim)).scalar_one()
+    number, crashes = db.execute(taking.returning(jobs.c.claim, jobs.c.crashes)).one()
     (job,) = find_jobs(db, jobs.c.id == job_id)
     take_turn(db, job.source.community, job.source.member)
-    return Lease(job, number)
+    return Lease(job, number, crashes)
 
 
 def renew(db: Connection, lease: Lease, lease_seconds: float, progress: float) -> None:
@@ -85,9 +88,12 @@ def retry(db: Connection, job_id: int) -> bool:
     return True
 
 
-def _next_job(db: Connection) -> int | None:
+def _next_job(db: Connection, within_seconds: float | None) -> int | None:
     busy = set(db.execute(select(jobs.c.community, jobs.c.member).where(jobs.c.state == State.RUNNING)))
-    first_in_line = db.execute(in_turn_order([State.WAITING]).limit(len(busy) + 1)).all()
+    ready = jobs.c.state == State.WAITING
+    if within_seconds is not None:
+        ready &= (estimated_seconds(db) <= within_seconds) & (jobs.c.crashes == 0)
+    first_in_line = db.execute(in_turn_order(ready).limit(len(busy) + 1)).all()
     return next((row.first_job for row in first_in_line if (row.community, row.member) not in busy), None)
 
 

@@ -5,15 +5,15 @@ out from one row per member, so that it stays quick however many jobs wait.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import accumulate, chain, zip_longest
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, update
 
 from atelier_core.queue.job import State
-from atelier_core.queue.tallies import paces
+from atelier_core.queue.tallies import estimated_seconds
 from atelier_core.queue.workers import living_workers
 from atelier_core.storage.tables import communities, jobs, members
 
@@ -37,11 +37,11 @@ class Spot:
     has_worker: bool
 
 
-def in_turn_order(states: Collection[State], *totals: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    """A row for each member with jobs in these states: community, member, first job, and then `totals`."""
+def in_turn_order(wanted: ColumnElement[bool], *totals: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    """A row for each member who has wanted jobs: community, member, first job, and then `totals`."""
     owner = (jobs.c.community, jobs.c.member)
     first = func.min(jobs.c.id).label("first_job")
-    lines = select(*owner, first, *totals).where(jobs.c.state.in_(states)).group_by(*owner).subquery("lines")
+    lines = select(*owner, first, *totals).where(wanted).group_by(*owner).subquery("lines")
     with_turns = lines.join(members, (members.c.community == lines.c.community) & (members.c.id == lines.c.member))
     order = (communities.c.last_turn, members.c.last_turn, lines.c.first_job)
     return select(lines).select_from(with_turns.join(communities)).order_by(*order)
@@ -58,11 +58,11 @@ class Outlook:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self._cost = jobs.c.effort * case(paces(db), value=jobs.c.command)
+        self._cost = estimated_seconds(db)
         self._workers = len(living_workers(db))
         self._running = self._rows(jobs.c.state == State.RUNNING)
 
-        lines = db.execute(in_turn_order(IN_LINE, func.count(), func.avg(self._cost))).all()
+        lines = db.execute(in_turn_order(jobs.c.state.in_(IN_LINE), func.count(), func.avg(self._cost))).all()
         by_community: dict[str, list[list[int]]] = defaultdict(list)
         for index, (community, _, _, length, _) in enumerate(lines, start=1):
             by_community[community].append([index] * length)

@@ -60,7 +60,8 @@ class FileStore:
 
         def link(db: Connection) -> None:
             if _blob_of(db, source):
-                insert_new(db, derived_files, source=source, kind=kind, key=key)
+                _suspect(db, db.scalars(select(derived_files.c.key).where(derived_files.c.source == source)).all())
+                upsert(db, derived_files, source=source, kind=kind, key=key)
 
         self._database.write(link)
 

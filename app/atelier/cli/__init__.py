@@ -1,0 +1,1 @@
+"""The `atelier` command. Each part imports what it needs when it runs, so that `--help` is instant."""

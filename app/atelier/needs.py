@@ -1,0 +1,7 @@
+from atelier_core.settings import Settings
+from atelier_engine.models.catalogue import CLIP, MOBILE_STYLEGAN, VGG16, YUNET, Model
+
+
+def needed_models(settings: Settings) -> list[Model]:
+    """Every model that a job could ask for under these settings."""
+    return [VGG16, *([CLIP, MOBILE_STYLEGAN] if settings.faces else []), YUNET]
