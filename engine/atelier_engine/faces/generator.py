@@ -1,12 +1,19 @@
 """What the face editor needs of a StyleGAN: its mapping, its style channels and its blocks, one at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from torch import Tensor
 
 from atelier_engine.device import Device
+
+Spread = Callable[[Tensor, int], Tensor]
+"""Turns rows of per-channel gains, [N, C], into [B, C, 1, 1] or into a [B, C, side, side] map."""
+
+
+def everywhere(rows: Tensor, side: int) -> Tensor:
+    return rows[:, :, None, None]
 
 
 class StyleLayer(NamedTuple):
@@ -23,7 +30,7 @@ class Generator(ABC):
     """Names the network and its weights, in characters fit for a folder. Latents mean nothing under another name."""
     device: Device
     blocks: Sequence[Sequence[StyleLayer]]
-    """The modulations of each block. Block i gives maps 4 * 2**i pixels wide, and the last is 64 or wider."""
+    """The modulations of each block. Block i gives maps 4 * 2**i pixels wide, and the last is 256 or wider."""
     latent_size: int = 512
 
     @abstractmethod
@@ -45,12 +52,19 @@ class Generator(ABC):
 
     def synthesise(self, styles: Tensor, block_count: int | None = None) -> Tensor:
         """[B, S] -> the output of the first `block_count` blocks, which by default is the picture."""
-        remaining = iter(styles.to(self.device.dtype).split([layer.channels for layer in self.layers], dim=1))
-        x = None
-        for index, layers in enumerate(self.blocks[:block_count]):
-            x = self.run_block(index, x, [next(remaining)[:, :, None, None] for _ in layers])
+        return self.run_blocks(0, block_count, None, styles, everywhere)
+
+    def run_blocks(self, first: int, end: int | None, x: Tensor | None, styles: Tensor, spread: Spread) -> Tensor:
+        """Run the blocks from `first` up to `end`, with [N, S] styles that `spread` lays over the picture."""
+        styles = styles[:, self.channels_before(first) :].to(self.device.dtype)
+        remaining = iter(styles.split([layer.channels for block in self.blocks[first:] for layer in block], dim=1))
+        for index, layers in enumerate(self.blocks[first:end], start=first):
+            x = self.run_block(index, x, [spread(next(remaining), layer.side) for layer in layers])
         assert x is not None
         return x
+
+    def channels_before(self, block: int) -> int:
+        return sum(layer.channels for layers in self.blocks[:block] for layer in layers)
 
     @property
     def layers(self) -> list[StyleLayer]:

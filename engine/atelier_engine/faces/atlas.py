@@ -1,0 +1,139 @@
+"""A linear map of a generator's faces, regressed on thousands of them as CLIP saw them.
+
+Its coordinates are whitened: one unit is one standard deviation of natural faces, in any direction. They span
+separate latents for the coarse, medium and fine blocks. The atlas knows what each coordinate does to CLIP's
+embedding and what it costs in likeness, so the best direction for any text is one linear solve. It stays on the CPU.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from atelier_engine.faces.generator import Generator
+from atelier_engine.faces.language import Trait
+from atelier_engine.faces.regions import Region
+
+LEVEL_BLOCKS = (0, 2, 4)
+"""The first block of the coarse (4 and 8 px), medium (16 and 32 px) and fine (the rest) levels."""
+ADULT_BELOW = -0.3
+"""In standard deviations along the direction in which faces look like children."""
+
+COSTS = {
+    Region.PICTURE: {"meaning": 100, "outline": 30, "features": 100},
+    Region.BACKGROUND: {"meaning": 100, "outline": 30, "features": 100},
+    Region.PERSON: {"meaning": 100, "outline": 30, "features": 100},
+    Region.HAIR: {"meaning": 100, "outline": 30, "features": 100},
+    Region.FACE: {"meaning": 100, "outline": 30, "features": 100, "coarse": 1000},
+    Region.EYES: {"meaning": 100, "outline": 30, "features": 100},
+    Region.JAW: {"meaning": 100, "outline": 30, "features": 100},
+    Region.MOUTH: {"meaning": 100, "outline": 30, "features": 100},
+}
+"""What an edit of each region pays for each kind of side effect, where leaving the natural faces costs 1."""
+
+HELD = {
+    Region.BACKGROUND: {Trait.POSE},
+    Region.HAIR: {Trait.POSE},
+    Region.EYES: set(Trait) - {Trait.SMILE},
+    Region.JAW: {Trait.SKIN, Trait.POSE, Trait.SMILE},
+    Region.MOUTH: {Trait.POSE, Trait.SMILE},
+}
+"""A small region's mask already keeps most traits, and a beard cannot be had with sex held. Others hold all."""
+
+
+def level_styles(generator: Generator, latents: Tensor) -> Tensor:
+    """[B, 3, latent_size], a latent for each level -> [B, S]."""
+    styles = generator.to_styles(latents.flatten(0, 1)).unflatten(0, (-1, len(LEVEL_BLOCKS)))
+    bounds = pairwise([*(generator.channels_before(block) for block in LEVEL_BLOCKS), styles.shape[2]])
+    return torch.cat([styles[:, level, start:end] for level, (start, end) in enumerate(bounds)], dim=1)
+
+
+@dataclass(frozen=True)
+class Space:
+    """The moves that an edit may make."""
+
+    cost: Tensor
+    """[D, D]: a move m costs m @ cost @ m."""
+    ease: Tensor
+    """[D, D]: turns a gradient into the move that gains most for its cost and leaves the held traits alone."""
+
+    def steepest(self, gradient: Tensor) -> Tensor:
+        """[D] -> the best move of cost 1."""
+        move = self.ease @ gradient
+        return move * (move @ gradient).clamp_min(1e-20).rsqrt()
+
+    def to(self, place: torch.device) -> "Space":
+        return Space(self.cost.to(place), self.ease.to(place))
+
+
+class Atlas:
+    def __init__(self, tensors: Mapping[str, Tensor], generator: Generator) -> None:
+        self._tensors = tensors
+        self._generator = generator
+        self._spaces: dict[tuple[Region, frozenset[Trait]], Space] = {}
+        self.mean_latent = tensors["mean_latent"]
+        self.mean_embedding = tensors["mean_embedding"]
+        self.basis = tensors["basis"]
+        """[D, 3, latent_size]"""
+        self.to_clip = tensors["to_clip"]
+        """[D, 512]: what each coordinate adds to CLIP's embedding."""
+
+    @cached_property
+    def style_basis(self) -> Tensor:
+        """[D, S]"""
+        place = self._generator.device.place
+        styles = level_styles(self._generator, F.pad(self.basis, (0, 0, 0, 0, 0, 1)).to(place)).cpu()
+        return styles[:-1] - styles[-1]
+
+    @cached_property
+    def style_deviation(self) -> Tensor:
+        return self.style_basis.square().sum(0).sqrt().clamp_min(1e-12)
+
+    def locate(self, styles: Tensor) -> Tensor:
+        """[S] -> the [D] coordinates that come closest."""
+        factor, mean_styles = self._locator
+        projection = self.style_basis @ ((styles.cpu() - mean_styles) / self.style_deviation.square())
+        return torch.cholesky_solve(projection[:, None], factor)[:, 0]
+
+    def deviation_of(self, meaning: Tensor) -> float:
+        """How much natural faces differ along a [512] direction of CLIP's space."""
+        return float(meaning @ self._tensors["clip_covariance"] @ meaning) ** 0.5
+
+    def adults(self, seed: int, count: int) -> Tensor:
+        """[count, latent_size]: the seed's first latents that look adult, less the mean."""
+        random = torch.Generator().manual_seed(seed)
+        z = torch.randn(8 * count + 32, self._generator.latent_size, generator=random)
+        latents = self._generator.to_w(z.to(self._generator.device.place)).cpu() - self.mean_latent
+        childishness = (latents @ self._tensors["childishness"]).clamp_min(ADULT_BELOW)
+        return latents[childishness.argsort(stable=True)[:count]]
+
+    def space(self, region: Region, free: frozenset[Trait]) -> Space:
+        held = frozenset(HELD.get(region, Trait)) - free
+        if (region, held) not in self._spaces:
+            if len(self._spaces) >= len(Region):  # each is 5 MB
+                self._spaces.clear()
+            cost = torch.eye(len(self.basis))
+            for name, weight in COSTS[region].items():
+                cost += weight * self._tensors[f"cost.{name}"]
+            ease = torch.cholesky_inverse(torch.linalg.cholesky(cost))
+            if held:
+                traits = torch.cat([self.trait(trait) for trait in sorted(held)])
+                moves = traits @ ease
+                ease -= moves.T @ torch.linalg.solve(moves @ traits.T, moves)
+            self._spaces[region, held] = Space(cost, ease)
+        return self._spaces[region, held]
+
+    def trait(self, trait: Trait) -> Tensor:
+        """[N, D]: unit gradients of the measures of a trait."""
+        return self._tensors[f"trait.{trait.name.lower()}"]
+
+    @cached_property
+    def _locator(self) -> tuple[Tensor, Tensor]:
+        scaled = self.style_basis / self.style_deviation
+        gram = scaled @ scaled.T + 1e-2 * torch.eye(len(scaled))
+        mean_styles = self._generator.to_styles(self.mean_latent[None].to(self._generator.device.place))[0].cpu()
+        return torch.linalg.cholesky(gram), mean_styles

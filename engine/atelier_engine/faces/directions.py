@@ -1,0 +1,86 @@
+"""Edits that need no optimisation: global directions from text, and the sliders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from atelier_engine.errors import EngineError
+from atelier_engine.faces.atlas import Atlas, Space
+from atelier_engine.faces.clip import Clip
+from atelier_engine.faces.kit import Kit
+from atelier_engine.faces.language import Wish
+from atelier_engine.faces.library import entry
+from atelier_engine.faces.regions import Region
+from atelier_engine.faces.render import offset_of, styles_in
+
+FRAMES = (
+    ("a {} face", "a face"),
+    ("a photo of a person with {}", "a photo of a person"),
+    ("a photo of a {} person", "a photo of a person"),
+    ("a close-up portrait of a face with {}", "a close-up portrait of a face"),
+)
+"""A wish may be an adjective or a noun, so it is read both ways, each against the sentence without it."""
+
+GOAL = 2.5
+"""A global direction leads a face to where it shows the wish by this many standard deviations of natural faces."""
+SHORTEST, LONGEST = 4.0, 8.0
+"""The limits of its length, as the root of its cost."""
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A wish, placed in CLIP's space and in the atlas."""
+
+    wish: Wish
+    meaning: Tensor
+    """[512]: an embedding times this is how much it shows the wish, in standard deviations of natural faces."""
+    gradient: Tensor
+    """[D]: the same for the atlas's coordinates."""
+    space: Space
+
+
+def contrast(clip: Clip, towards: Sequence[str], away: Sequence[str]) -> Tensor:
+    """The [512] unit direction from one set of texts to another."""
+    embeddings = clip.read([*towards, *away]).cpu()
+    return F.normalize(embeddings[: len(towards)].mean(0) - embeddings[len(towards) :].mean(0), dim=0)
+
+
+def take_aim(kit: Kit, wish: Wish, neutral: str | None = None) -> Aim:
+    towards = [frame.format(wish.words) for frame, _ in FRAMES]
+    away = [frame.format(neutral) if neutral else plain for frame, plain in FRAMES]
+    meaning = contrast(kit.clip, towards, away) * (-1 if wish.is_removal else 1)
+    meaning = meaning / max(kit.atlas.deviation_of(meaning), 1e-8)
+    return Aim(wish, meaning, kit.atlas.to_clip @ meaning, kit.atlas.space(wish.region, wish.free))
+
+
+def first_guess(atlas: Atlas, aim: Aim, face: Tensor) -> Tensor:
+    """The [D] move that the atlas expects to grant the wish: longer for a face that is further from it."""
+    step = aim.space.steepest(aim.gradient)
+    shortfall = GOAL - atlas.locate(styles_in(face, aim.wish.region)) @ aim.gradient
+    return step * (shortfall / (step @ aim.gradient)).clamp(SHORTEST, LONGEST)
+
+
+def global_direction(atlas: Atlas, aim: Aim, face: Tensor, disentanglement: float) -> Tensor:
+    """StyleCLIP's global direction, as an offset for `face`.
+
+    The paper keeps channels whose relevance passes a threshold, which means something else for each text. Here
+    `disentanglement` is the share that is dropped.
+    """
+    styles = first_guess(atlas, aim, face) @ atlas.style_basis
+    relevance = (styles / atlas.style_deviation).abs()
+    return offset_of(styles * (relevance >= relevance.quantile(disentanglement)), aim.wish.region).to(face.device)
+
+
+def learned_direction(kit: Kit, name: str) -> Tensor:
+    """The offset of one unit of a slider, or of a direction that was trained later."""
+    saved = kit.library.load(entry("directions", name))
+    if saved is None:
+        raise EngineError(f"No direction is called “{name}”; `atelier train direction` learns one.")
+    return offset_of(saved["styles"], Region(int(saved["region"]))).to(kit.generator.device.place)
+
+
+def direction_file(styles: Tensor, region: Region) -> dict[str, Tensor]:
+    return {"styles": styles, "region": torch.tensor(int(region))}

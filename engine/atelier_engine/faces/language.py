@@ -1,0 +1,129 @@
+"""Reads a prompt as people write it. CLIP ignores "no", and blurs two requests into one, so both are handled here."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import IntEnum
+
+from atelier_engine.faces.regions import Region
+
+
+class Trait(IntEnum):
+    """What an edit leaves alone unless its words ask for it."""
+
+    SEX = 0
+    AGE = 1
+    SKIN = 2
+    POSE = 3
+    SMILE = 4
+    GLASSES = 5
+
+
+@dataclass(frozen=True)
+class Wish:
+    """One requested change."""
+
+    words: str
+    """Bare of filler: "really sad", "blond hair"."""
+    is_removal: bool
+    region: Region
+    free: frozenset[Trait]
+
+    def __str__(self) -> str:
+        return f"no {self.words}" if self.is_removal else self.words
+
+
+def _any_of(words: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(words.split())})(?:e?s|ed|ing|e?r|est|y|ness)?\b")
+
+
+AGE = _any_of(
+    r"old elder(?:ly)? aged? aging ancient senior young youth(?:ful)? teen(?:age)? child(?:ish)? kid baby wrinkl\w+ "
+    r"grand(?:ma|pa|mother|father) granny boy girl"
+)
+SEX = _any_of(r"man men woman women male female masculine feminine manly boy girl lady guy gender androgynous")
+SKIN = _any_of(
+    r"skin(?:ned)? pale tan(?:ned)? sunburn\w* complexion albino asian african european indian caucasian latin[oa] "
+    r"zombie vampire ghost alien goblin orc demon clown statue"
+)
+POSE = _any_of(r"turn(?=\w*\s(?:\w+\s){0,2}(?:left|right|away)) profile sideways left right tilt")
+EXPRESSION = _any_of(
+    r"smil\w+ grin\w* laugh smirk happ\w+ joy(?:ful)? cheerful glad excited sad(?:der)? unhappy cry tear(?:ful)? "
+    r"depressed miserable upset frown scowl angr\w+ anger mad furious rage annoyed grumpy surprised? shock amazed "
+    r"astonished scared? afraid fright\w* fear(?:ful)? terrified worried anxious disgust serious stern calm neutral "
+    r"bored tired sleepy confused smug evil scream shout yawn pout expression"
+)
+GLASSES = _any_of(r"\w*glasses spectacles specs shades goggles")
+
+# The first match decides, so "facial hair" is the jaw's and "hairy eyebrows" the eyes'.
+REGION_WORDS = (
+    (Region.BACKGROUND, _any_of(r"background backdrop")),
+    (Region.JAW, _any_of(r"beard mo?ustache goatee stubble shaven facial\shair whisker chin jaw(?:line)?")),
+    (Region.EYES, GLASSES),
+    (Region.EYES, _any_of(r"eye eyed (?:eye)?brow (?:eye)?lash eyeliner eyeshadow mascara wink squint unibrow")),
+    (
+        Region.HAIR,
+        _any_of(
+            r"hair\w* bald blonde? brunette redhead ginger bang fringe curl afro mohawk bob bowl\s?cut buzz\s?cut "
+            r"pixie\scut ponytail braid dreadlock mullet perm wig shaved\shead hat cap"
+        ),
+    ),
+    (Region.FACE, EXPRESSION),
+    (Region.MOUTH, _any_of(r"lip lipstick mouth teeth tongue")),
+    (Region.FACE, _any_of(r"make-?\s?up freckle nose cheek(?:bone)? blush dimple acne scar wrinkle")),
+    *((Region.PERSON, words) for words in (AGE, SEX, SKIN, _any_of(r"fat chubby thin slim skinny"))),
+    (Region.PICTURE, POSE),
+    (Region.PICTURE, _any_of(r"painting drawing sketch cartoon anime style lighting sepia monochrome")),
+)
+TRAIT_WORDS = {
+    Trait.SEX: SEX,
+    Trait.AGE: AGE,
+    Trait.SKIN: SKIN,
+    Trait.POSE: POSE,
+    Trait.SMILE: re.compile(rf"{EXPRESSION.pattern}|mouth|teeth"),
+    Trait.GLASSES: GLASSES,
+}
+
+JOINTS = re.compile(r"\s*(?:[,;+&.!]|\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*")
+REMOVAL = _any_of(r"no not without less remove lose stop shave(?!d) t(?:ake|aking)(?=.*\boff\b) rid don't never")
+FILLER = re.compile(
+    r"\b(?:please|can you|make(?![- ]?up)|give|add|put|get|let|turn(?=.*\binto\b)|into|photo|picture|portrait|of|off|"
+    r"on|a|an|the|some|any|this|he|she|him|her|his|they|them|their|it|me|my|who|is|be|has|have|looks?|like|wear(?:ing|s)?|"
+    r"with|more|face|person|someone)(?:'s)?\b"
+)
+OPPOSITES = {"hair": "bald"}
+"""What CLIP has a word for the lack of."""
+
+
+def read_prompt(prompt: str) -> list[Wish]:
+    """Split where each side names a feature: "blond hair and a smile" is two wishes, "red and blue hair" one."""
+    text = unicodedata.normalize("NFKC", prompt).lower().replace("’", "'")
+    clauses: list[str] = []
+    pending: list[str] = []
+    for piece in filter(_bare, JOINTS.split(text)):
+        pending.append(piece)
+        if _region_of(piece) is not None:
+            clauses.append(" and ".join(pending))
+            pending = []
+    if pending:
+        clauses.append(" and ".join(pending))
+    return list(dict.fromkeys(_to_wish(clause) for clause in clauses))
+
+
+def _to_wish(clause: str) -> Wish:
+    words, is_removal = _bare(clause), REMOVAL.search(clause) is not None
+    if is_removal and words in OPPOSITES:
+        words, is_removal = OPPOSITES[words], False
+    region = _region_of(clause)
+    free = {trait for trait, pattern in TRAIT_WORDS.items() if pattern.search(clause)}
+    if region is None:  # a name or a creature may well bring its own expression and glasses
+        free |= {Trait.SMILE, Trait.GLASSES}
+    return Wish(words, is_removal, Region.PERSON if region is None else region, frozenset(free))
+
+
+def _region_of(clause: str) -> Region | None:
+    return next((region for region, words in REGION_WORDS if words.search(clause)), None)
+
+
+def _bare(clause: str) -> str:
+    return " ".join(FILLER.sub(" ", REMOVAL.sub(" ", clause)).split()).strip("\"'?“” ")

@@ -1,0 +1,100 @@
+"""Where an edit may act. Masks are read from the generator's own 32 px features, so they follow every change."""
+
+from collections.abc import Mapping
+from enum import IntEnum
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+PARSE_BLOCKS = 4
+"""The generator's blocks, up to 32 px, that decide shapes. The later ones add texture and colour."""
+MASK_SIDE = 64
+
+
+class Part(IntEnum):
+    """What a pixel shows."""
+
+    BACKGROUND = 0
+    HAIR = 1
+    FACE = 2
+    BODY = 3
+
+
+class Region(IntEnum):
+    PICTURE = 0
+    BACKGROUND = 1
+    PERSON = 2
+    HAIR = 3
+    FACE = 4
+    EYES = 5
+    JAW = 6
+    MOUTH = 7
+
+
+PARENTS = {
+    Region.BACKGROUND: Region.PICTURE,
+    Region.PERSON: Region.PICTURE,
+    Region.HAIR: Region.PERSON,
+    Region.FACE: Region.PERSON,
+    Region.EYES: Region.FACE,
+    Region.JAW: Region.FACE,
+    Region.MOUTH: Region.JAW,
+}
+
+
+def coordinates(place: torch.device) -> tuple[Tensor, Tensor]:
+    """For each mask pixel, its distance from the centre line and from the top, as shares of the side."""
+    steps = (torch.arange(MASK_SIDE, device=place) + 0.5) / MASK_SIDE
+    down, across = torch.meshgrid(steps, steps, indexing="ij")
+    return (across - 0.5).abs(), down
+
+
+class Parser:
+    def __init__(self, weights: Mapping[str, Tensor]) -> None:
+        self._weight, self._bias = weights["weight"], weights["bias"]
+        place = self._weight.device
+        across, down = coordinates(place)
+
+        def within(distance: Tensor, softness: float = 0.012) -> Tensor:
+            return torch.sigmoid(-distance / softness)
+
+        # Faces are aligned as in FFHQ: eyes at 0.47 of the height, the nose's tip at 0.62 and the mouth at 0.73.
+        anywhere = torch.ones_like(down)
+        core = within(torch.hypot(across / 0.21, (down - 0.62) / 0.23) - 1, 0.05)
+        windows = {
+            Region.HAIR: 1 - core,
+            Region.EYES: within((down - 0.465).abs() - 0.115),
+            Region.JAW: within(0.65 - 1.2 * across.square() - down),
+            Region.MOUTH: within(torch.hypot(across / 0.19, (down - 0.745) / 0.095) - 1, 0.08),
+        }
+        self._windows = torch.stack([windows.get(region, anywhere) for region in Region])
+        parts = {
+            Region.PICTURE: list(Part),
+            Region.BACKGROUND: [Part.BACKGROUND],
+            Region.PERSON: [Part.HAIR, Part.FACE, Part.BODY],
+            Region.HAIR: [Part.HAIR],
+        }
+        shares = [[part in parts.get(region, [Part.FACE]) for part in Part] for region in Region]
+        self._shares = torch.tensor(shares, dtype=torch.float32, device=place)
+
+    def parts(self, features: Tensor) -> Tensor:
+        """[B, C, 32, 32] -> [B, len(Part), 64, 64] probabilities."""
+        logits = F.linear(features.detach().permute(0, 2, 3, 1).float(), self._weight, self._bias)
+        return F.pixel_shuffle(logits.permute(0, 3, 1, 2), 2).softmax(1)
+
+    def mask(self, parts: Tensor, region: Region) -> Tensor:
+        """[B, len(Part), 64, 64] -> [B, 1, 64, 64], close to the region's edge: for colour."""
+        return _blur(self._cover(parts, region)) * self._windows[region]
+
+    def wide_mask(self, before: Tensor, after: Tensor, region: Region) -> Tensor:
+        """[B, 1, 32, 32] over the region as it was and as it will be, with room to blend: for shape."""
+        cover = F.avg_pool2d(torch.maximum(self._cover(before, region), self._cover(after, region)), 2)
+        return _blur(F.max_pool2d(cover, 3, 1, 1)) * F.avg_pool2d(self._windows[region, None], 2)
+
+    def _cover(self, parts: Tensor, region: Region) -> Tensor:
+        return (parts * self._shares[region, :, None, None]).sum(1, keepdim=True)
+
+
+def _blur(masks: Tensor) -> Tensor:
+    return F.avg_pool2d(masks, 3, 1, 1, count_include_pad=False)
