@@ -71,8 +71,11 @@ class Exchange(Protocol):
     async def say(self, message: Message) -> str:
         """Answer for all to see, and return the receipt. Raises RefusalError if Atelier cannot post here."""
 
-    async def whisper(self, message: Message) -> None:
-        """Answer the caller alone. It may come before `acknowledge`, or after either kind."""
+    async def whisper(self, message: Message) -> str | None:
+        """Answer the caller alone. It may come before `acknowledge`, or after either kind.
+
+        If that takes a lasting post, return its receipt.
+        """
 
     async def is_moderator(self) -> bool: ...
 

@@ -70,7 +70,7 @@ async def show_again(turn: Turn, job: Job) -> None:
     if job.source.member != turn.origin.member:
         raise RefusalError("That is not one of your results.")
     _require_files(job)
-    await turn.exchange.whisper(replace(wording.result(job), notify=None))
+    await turn.whisper_about([job], replace(wording.result(job), notify=None))
 
 
 async def show_details(turn: Turn, job: Job) -> None:

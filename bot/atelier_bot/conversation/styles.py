@@ -33,7 +33,8 @@ async def list_styles(turn: Turn, command: StyleList) -> None:
     lines: list[Line] = [(Bold(style.name), f" – {style.credit}" if style.credit else "") for style in shown]
     if page < pages:
         lines.append((f"Page {page} of {pages}; next is ", Usage("style list", str(page + 1))))
-    await turn.exchange.whisper(Message(tuple(lines), files=_pictures(shown)))
+    savings = [style.job for style in shown if not isinstance(style, BuiltInStyle)]
+    await turn.whisper_about(savings, Message(tuple(lines), files=_pictures(shown)))
 
 
 async def delete_style(turn: Turn, command: StyleDelete) -> None:

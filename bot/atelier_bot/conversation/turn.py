@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from atelier_bot.messages import Message, Span
@@ -5,6 +6,8 @@ from atelier_bot.platform import Exchange, Origin
 from atelier_bot.records import Records
 from atelier_core.community.rules import Rules
 from atelier_core.errors import RefusalError
+from atelier_core.queue import outbox
+from atelier_core.queue.job import Job
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,12 @@ class Turn:
 
     async def whisper(self, *spans: Span) -> None:
         await self.exchange.whisper(Message.of(*spans))
+
+    async def whisper_about(self, jobs: Iterable[Job], message: Message) -> None:
+        """If the platform keeps the whisper, it comes down when any of the jobs is erased."""
+        if receipt := await self.exchange.whisper(message):
+            for job in jobs:
+                await self.records.insist(outbox.record_post, job.id, outbox.Step.PREVIEW, receipt)
 
     async def require_moderator(self, refusal: str) -> None:
         if not await self.exchange.is_moderator():
