@@ -159,7 +159,7 @@ class SlackServer:
             raise RefusedError("missing_scope")
         self._count(method, per_minute, self.minute_seconds)
         if method == "chat.postMessage":
-            self._count(arguments["channel"], 1, self.minute_seconds / 60)
+            self._count(self._joined(arguments["channel"]), 1, self.minute_seconds / 60)
         if self.errors[method]:
             raise RefusedError(self.errors[method].popleft())
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from atelier_bot.messages import Message
 from atelier_bot.platform import Origin, TooLargeError, UnreachableError
@@ -48,6 +48,8 @@ class SlackExchange:
         posting = self.link.posts.send(self.channel, thread or "", message, Urgency.ANSWER)
         try:
             receipt, _ = await asyncio.gather(posting, self._excuse_wait())
+        except TooLargeError:
+            return await self.say(replace(message, files=()))
         except UnreachableError:
             invite = f"/invite @{self.link.workspace.bot_name}"
             raise RefusalError(f"I cannot post here; add me to the channel with {invite}, or message me.") from None

@@ -54,7 +54,7 @@ ERRORS: dict[type[AtelierError], tuple[str, ...]] = {
         *("channel_not_found", "not_in_channel", "is_archived", "posting_to_channel_denied", "restricted_action"),
         *("restricted_action_read_only_channel", "messages_tab_disabled", "user_not_found", "user_not_in_channel"),
     ),
-    StatusGoneError: ("message_not_found", "cant_update_message", "edit_window_closed"),
+    StatusGoneError: ("message_not_found", "cant_update_message", "cant_delete_message", "edit_window_closed"),
     # Lighter files end in none at all, so a workspace that forbids uploads is still told what became of its job.
     TooLargeError: (
         *("file_upload_size_restricted", "storage_limit_reached", "file_type_not_allowed"),
@@ -86,7 +86,8 @@ class Web:
         given = {name: value for name, value in arguments.items() if value not in (None, "")}
         async with AsyncExitStack() as turns:
             if method == "chat.postMessage":
-                await turns.enter_async_context(self.channels[given["channel"]].turn(urgency))
+                channel = self.channels[given["channel"]]
+                await turns.enter_async_context(channel.turn(urgency))
             await turns.enter_async_context(self.methods[method].turn(urgency))
             try:
                 response = await getattr(self.client, method.replace(".", "_"))(**given)
@@ -95,6 +96,8 @@ class Web:
                 if meaning := next((meaning for meaning, codes in ERRORS.items() if code in codes), None):
                     raise meaning(f"{method}: {code}") from None
                 raise
+        if method == "chat.postMessage":  # a member's id and their direct channel's share one limit
+            self.channels[given["channel"]] = self.channels.setdefault(response["channel"], channel)
         return dict(response.data)
 
     async def respond(self, response_url: str, message: Json) -> None:
