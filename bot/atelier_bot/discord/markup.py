@@ -54,7 +54,8 @@ class Markup:
             case Usage(name):
                 known = name in self.commands
                 mention = f"</{name}:{self.command_ids[name.split()[0]]}>" if known else literal(f"/{name}")
-                return f"{mention} {literal(self._with_option_names(span))}".rstrip()
+                rest = literal(self._with_option_names(span)).strip()
+                return f"{mention} *{rest}*" if rest else mention
             case Moment(timestamp):
                 return f"<t:{timestamp:.0f}:R>"
             case Link(text, receipt):

@@ -58,5 +58,5 @@ def test_any_message_fits_and_keeps_its_small_print(lines):
 
 
 def test_an_example_is_shown_as_discord_takes_it():
-    assert MARKUP.draw(Message.of(Usage("style save", "lilies"))) == "</style save:7> title: lilies"
-    assert MARKUP.draw(Message.of(Usage("morph", "first=7 second=8"))) == "</morph:7> first: 7 second: 8"
+    assert MARKUP.draw(Message.of(Usage("style save", "lilies"))) == "</style save:7> *title: lilies*"
+    assert MARKUP.draw(Message.of(Usage("morph", "first=7 second=8"))) == "</morph:7> *first: 7 second: 8*"
