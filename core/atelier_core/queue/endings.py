@@ -6,6 +6,7 @@ from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, State, find_jobs, jobs_of
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.tallies import count_ended
+from atelier_core.queue.turns import recount
 from atelier_core.storage.database import now, wake_workers
 from atelier_core.storage.files import release
 from atelier_core.storage.tables import challenges, contributors, jobs, styles
@@ -18,6 +19,7 @@ def end(db: Connection, job_id: int, state: State) -> bool:
     if not (ended := db.execute(ending.returning(jobs)).first()):
         return False
     count_ended(db, ended)
+    recount(db, ended.community, ended.member)
     wake_workers(db)  # its member's next job may start now
     release(db, job_id, only_preview=True)
     if state is not State.DONE:

@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, select, update
+from sqlalchemy import ColumnElement, Connection, case, exists, select, update
 
 from atelier_core.commands.stylize import StyleSave
 from atelier_core.errors import LeaseLostError
 from atelier_core.queue import outbox
 from atelier_core.queue.endings import end
 from atelier_core.queue.job import Job, Outcome, State, StoredFile, find_jobs
-from atelier_core.queue.tallies import estimated_seconds
-from atelier_core.queue.turns import in_turn_order, take_turn
+from atelier_core.queue.tallies import paces
+from atelier_core.queue.turns import in_turn_order, recount, take_turn
 from atelier_core.storage.database import now, wake_workers
 from atelier_core.storage.files import hold, release
-from atelier_core.storage.tables import jobs
+from atelier_core.storage.tables import jobs, members
 
 MAX_CRASHES = 3
 CRASHED = "This job stopped the worker each time it ran; try a smaller size or other pictures."
@@ -45,6 +45,7 @@ def claim(db: Connection, lease_seconds: float, within_seconds: float | None = N
     number, crashes = db.execute(taking.returning(jobs.c.claim, jobs.c.crashes)).one()
     (job,) = find_jobs(db, jobs.c.id == job_id)
     take_turn(db, job.source.community, job.source.member)
+    recount(db, job.source.community, job.source.member)
     return Lease(job, number, crashes)
 
 
@@ -73,7 +74,7 @@ def fail(db: Connection, lease: Lease, reason: str) -> None:
 def hand_back(db: Connection, lease: Lease) -> None:
     """Return the job to the queue, which is not held against it."""
     _fenced(db, lease, **BACK_IN_LINE)
-    wake_workers(db)
+    _rejoin(db, lease.job.id)
 
 
 def retry(db: Connection, job_id: int) -> bool:
@@ -84,17 +85,24 @@ def retry(db: Connection, job_id: int) -> bool:
     if not db.execute(again.values(**BACK_IN_LINE, crashes=0, failure=None, finished_at=None)).rowcount:
         return False
     outbox.withdraw(db, job_id)
-    wake_workers(db)
+    _rejoin(db, job_id)
     return True
+
+
+def _rejoin(db: Connection, job_id: int) -> None:
+    recount(db, *db.execute(select(jobs.c.community, jobs.c.member).where(jobs.c.id == job_id)).one())
+    wake_workers(db)
 
 
 def _next_job(db: Connection, within_seconds: float | None) -> int | None:
     busy = set(db.execute(select(jobs.c.community, jobs.c.member).where(jobs.c.state == State.RUNNING)))
-    ready = jobs.c.state == State.WAITING
+    heads = in_turn_order(jobs.c.id, jobs.c.community, jobs.c.member).join(jobs, jobs.c.id == members.c.first_job)
+    ready = heads.where(jobs.c.state + "" == State.WAITING)  # not by its index, which would read every waiting job
     if within_seconds is not None:
-        ready &= (estimated_seconds(db) <= within_seconds) & (jobs.c.crashes == 0)
-    first_in_line = db.execute(in_turn_order(ready).limit(len(busy) + 1)).all()
-    return next((row.first_job for row in first_in_line if (row.community, row.member) not in busy), None)
+        seconds = jobs.c.effort * case(paces(db), value=jobs.c.command)
+        ready = ready.where(seconds <= within_seconds, jobs.c.crashes == 0)
+    first_in_line = db.execute(ready.limit(len(busy) + 1)).all()
+    return next((row.id for row in first_in_line if (row.community, row.member) not in busy), None)
 
 
 def _fenced(db: Connection, lease: Lease, **values: Any) -> None:
@@ -112,6 +120,7 @@ def _recover(db: Connection, moment: float) -> None:
         crashes = row.crashes + (row.state == State.RUNNING)
         this = update(jobs).where(jobs.c.id == row.id)
         db.execute(this.values(**BACK_IN_LINE, crashes=crashes))
+        _rejoin(db, row.id)
         if crashes >= MAX_CRASHES:
             db.execute(this.values(failure=CRASHED))
             end(db, row.id, State.FAILED)

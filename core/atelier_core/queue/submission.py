@@ -11,7 +11,7 @@ from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs
-from atelier_core.queue.turns import Outlook, Spot
+from atelier_core.queue.turns import Outlook, Spot, recount
 from atelier_core.storage.database import insert_new, now, wake_workers
 from atelier_core.storage.files import hold
 from atelier_core.storage.tables import contributors, files, jobs, members
@@ -51,6 +51,7 @@ def submit(
         lease_until=moment + ACCEPT_SECONDS,
     )
     job_id = db.execute(row.returning(jobs.c.id)).scalar_one()
+    recount(db, source.community, source.member)
     hold(db, job_id, references)
     _credit(db, job_id, source.member, posters, parents)
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, case, select, update
+from sqlalchemy import Connection, Row, select, update
 
 from atelier_core.commands.catalogue import REQUESTS
 from atelier_core.queue.job import State
 from atelier_core.storage.database import insert_new
-from atelier_core.storage.tables import jobs, tallies
+from atelier_core.storage.tables import tallies
 
 FIRST_GUESS_SECONDS = 15.0
 FADE = 0.8
@@ -31,8 +31,8 @@ def count_ended(db: Connection, job: Row[Any]) -> None:
     )
 
 
-def estimated_seconds(db: Connection) -> ColumnElement[float]:
-    """A job's effort, times the seconds that a unit of effort has lately taken for its command."""
+def paces(db: Connection) -> dict[str, float]:
+    """The seconds that a unit of effort has lately taken, for each command."""
     measured = select(tallies.c.command, tallies.c.recent_seconds / tallies.c.recent_effort)
     rows = db.execute(measured.where(tallies.c.state == State.DONE)).all()
-    return jobs.c.effort * case(dict.fromkeys(REQUESTS, FIRST_GUESS_SECONDS) | dict(rows), value=jobs.c.command)
+    return dict.fromkeys(REQUESTS, FIRST_GUESS_SECONDS) | dict(rows)

@@ -10,15 +10,22 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, zip_longest
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, func, select, update
 
 from atelier_core.queue.job import State
-from atelier_core.queue.tallies import estimated_seconds
+from atelier_core.queue.tallies import paces
 from atelier_core.queue.workers import living_workers
 from atelier_core.storage.tables import communities, jobs, members
 
 IN_LINE = (State.NEW, State.WAITING)
-Owner = tuple[str, str]
+LINE = select(jobs.c.id, jobs.c.command, jobs.c.effort).where(
+    jobs.c.state.in_(IN_LINE), jobs.c.community == bindparam("community"), jobs.c.member == bindparam("member")
+)
+SPOT_COLUMNS = (
+    *jobs.c["id", "platform", "community", "member", "state", "progress", "command", "effort"],
+    jobs.c.preview.is_not(None),
+)
+LINE_COLUMNS = members.c["community", "id", "queued", "mean_effort", "heaviest_command"]
 
 
 @dataclass(frozen=True)
@@ -37,14 +44,22 @@ class Spot:
     has_worker: bool
 
 
-def in_turn_order(wanted: ColumnElement[bool], *totals: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    """A row for each member who has wanted jobs: community, member, first job, and then `totals`."""
-    owner = (jobs.c.community, jobs.c.member)
-    first = func.min(jobs.c.id).label("first_job")
-    lines = select(*owner, first, *totals).where(wanted).group_by(*owner).subquery("lines")
-    with_turns = lines.join(members, (members.c.community == lines.c.community) & (members.c.id == lines.c.member))
-    order = (communities.c.last_turn, members.c.last_turn, lines.c.first_job)
-    return select(lines).select_from(with_turns.join(communities)).order_by(*order)
+def in_turn_order(*columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    """A row for each member with jobs in line."""
+    order = (communities.c.last_turn, members.c.last_turn, members.c.first_job)
+    return select(*columns).select_from(members.join(communities)).where(members.c.queued > 0).order_by(*order)
+
+
+def recount(db: Connection, community: str, member: str) -> None:
+    """Call it whenever one of the member's jobs joins or leaves the line."""
+    line = db.execute(LINE, {"community": community, "member": member}).all()
+    totals = {
+        "queued": len(line),
+        "first_job": min((job.id for job in line), default=None),
+        "mean_effort": sum(job.effort for job in line) / max(1, len(line)),
+        "heaviest_command": max(line, key=lambda job: job.effort).command if line else None,
+    }
+    db.execute(update(members).where(members.c.community == community, members.c.id == member), totals)
 
 
 def take_turn(db: Connection, community: str, member: str) -> None:
@@ -58,18 +73,19 @@ class Outlook:
 
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self._cost = estimated_seconds(db)
+        self._paces = paces(db)
         self._workers = len(living_workers(db))
         self._running = self._rows(jobs.c.state == State.RUNNING)
 
-        lines = db.execute(in_turn_order(jobs.c.state.in_(IN_LINE), func.count(), func.avg(self._cost))).all()
         by_community: dict[str, list[list[int]]] = defaultdict(list)
-        for index, (community, _, _, length, _) in enumerate(lines, start=1):
-            by_community[community].append([index] * length)
-        self._line_of: dict[Owner, int] = {(line[0], line[1]): index for index, line in enumerate(lines, start=1)}
+        self._line_of: dict[tuple[str, str], int] = {}
+        mean_costs = [0.0]  # lines count from 1
+        for community, member, length, effort, command in db.execute(in_turn_order(*LINE_COLUMNS)).all():
+            self._line_of[community, member] = len(mean_costs)
+            by_community[community].append([len(mean_costs)] * length)
+            mean_costs.append(effort * self._paces[command])
         self._order = _in_rounds(map(_in_rounds, by_community.values()))
-        mean_costs = [0.0, *(line[4] for line in lines)]
-        in_hand = sum(row.cost * (1 - row.progress) for row in self._running)
+        in_hand = sum(self._spot(row, 0).seconds_left for row in self._running)
         self._work_before = list(accumulate(map(mean_costs.__getitem__, self._order), initial=in_hand))
 
     def lineup(self) -> list[Spot]:
@@ -90,14 +106,12 @@ class Outlook:
         return spots
 
     def _rows(self, *conditions: ColumnElement[bool]) -> list[Row[*tuple[Any, ...]]]:
-        columns = jobs.c["id", "platform", "community", "member", "state", "progress"]
-        query = select(*columns, self._cost.label("cost"), jobs.c.preview.is_not(None).label("has_preview"))
-        return sorted(self._db.execute(query.where(*conditions)), key=lambda row: row[0])
+        return sorted(self._db.execute(select(*SPOT_COLUMNS).where(*conditions)), key=lambda row: row[0])
 
     def _spot(self, row: Row[*tuple[Any, ...]], place: int) -> Spot:
-        job_id, platform, community, _, state, progress, cost, has_preview = row
+        job_id, platform, community, _, state, progress, command, effort, has_preview = row
         wait = self._wait(place - 1) if place else 0
-        times = (wait, wait + cost * (1 - progress))
+        times = (wait, wait + effort * self._paces[command] * (1 - progress))
         return Spot(job_id, platform, community, State(state), place, *times, progress, has_preview, self._workers > 0)
 
     def _wait(self, jobs_ahead: int) -> float:

@@ -45,6 +45,11 @@ members = Table(
     Column("community", ForeignKey("communities.id"), primary_key=True),
     Column("id", Text, primary_key=True),
     Column("last_turn", Integer, nullable=False, default=0),
+    # The member's line of jobs that have yet to start, summed up so that turns need one row for each member.
+    Column("queued", Integer, nullable=False, default=0, index=True),
+    Column("first_job", Integer),
+    Column("mean_effort", Double),
+    Column("heaviest_command", Text),
 )
 
 files = Table(
@@ -89,7 +94,7 @@ jobs = Table(
     Column("status_receipt", Text),
     Column("expired", Boolean, nullable=False, default=False),
     ForeignKeyConstraint(["community", "member"], ["members.community", "members.id"]),
-    Index("jobs_by_state", "state", "community", "member", "id", "command", "effort"),  # all that turns need
+    Index("jobs_by_state", "state", "community", "member"),
     Index("jobs_by_age", "expired", "finished_at"),
     Index("jobs_by_member", "community", "member", "created_at"),
     Index("jobs_by_channel", "community", "channel", "created_at"),

@@ -71,9 +71,14 @@ def upgrade() -> None:
         sa.Column("community", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("last_turn", sa.Integer(), nullable=False),
+        sa.Column("queued", sa.Integer(), nullable=False),
+        sa.Column("first_job", sa.Integer(), nullable=True),
+        sa.Column("mean_effort", sa.Double(), nullable=True),
+        sa.Column("heaviest_command", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["community"], ["communities.id"]),
         sa.PrimaryKeyConstraint("community", "id"),
     )
+    op.create_index("ix_members_queued", "members", ["queued"])
     op.create_table(
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -109,7 +114,7 @@ def upgrade() -> None:
     op.create_index("jobs_by_age", "jobs", ["expired", "finished_at"])
     op.create_index("jobs_by_channel", "jobs", ["community", "channel", "created_at"])
     op.create_index("jobs_by_member", "jobs", ["community", "member", "created_at"])
-    op.create_index("jobs_by_state", "jobs", ["state", "community", "member", "id", "command", "effort"])
+    op.create_index("jobs_by_state", "jobs", ["state", "community", "member"])
     op.create_index(
         "one_running_job_each",
         "jobs",
