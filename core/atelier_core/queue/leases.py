@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, exists, select, update
+from sqlalchemy import ColumnElement, Connection, exists, select, update
 
 from atelier_core.commands.stylize import StyleSave
 from atelier_core.errors import LeaseLostError
@@ -17,6 +17,7 @@ from atelier_core.storage.files import hold, release
 from atelier_core.storage.tables import jobs, members
 
 MAX_CRASHES = 3
+HEADS_AT_ONCE = 16
 CRASHED = "This job stopped the worker each time it ran; try a smaller size or other pictures."
 BACK_IN_LINE = {"state": State.WAITING, "lease_until": None, "progress": 0}
 
@@ -96,13 +97,17 @@ def _rejoin(db: Connection, job_id: int) -> None:
 
 def _next_job(db: Connection, within_seconds: float | None) -> int | None:
     busy = set(db.execute(select(jobs.c.community, jobs.c.member).where(jobs.c.state == State.RUNNING)))
-    heads = in_turn_order(jobs.c.id, jobs.c.community, jobs.c.member).join(jobs, jobs.c.id == members.c.first_job)
-    ready = heads.where(jobs.c.state + "" == State.WAITING)  # not by its index, which would read every waiting job
-    if within_seconds is not None:
-        seconds = jobs.c.effort * case(paces(db), value=jobs.c.command)
-        ready = ready.where(seconds <= within_seconds, jobs.c.crashes == 0)
-    first_in_line = db.execute(ready.limit(len(busy) + 1)).all()
-    return next((row.id for row in first_in_line if (row.community, row.member) not in busy), None)
+    lines = db.execute(in_turn_order(members.c.community, members.c.id, members.c.first_job)).all()
+    heads = [first_job for community, member, first_job in lines if (community, member) not in busy]
+    pace = paces(db) if within_seconds is not None and heads else {}
+    for start in range(0, len(heads), HEADS_AT_ONCE):  # nearly always the very first will do
+        some = heads[start : start + HEADS_AT_ONCE]
+        found = db.execute(select(*jobs.c["id", "state", "command", "effort", "crashes"]).where(jobs.c.id.in_(some)))
+        for job in sorted(found, key=lambda job: some.index(job.id)):
+            fits = within_seconds is None or (job.effort * pace[job.command] <= within_seconds and not job.crashes)
+            if job.state == State.WAITING and fits:
+                return int(job.id)
+    return None
 
 
 def _fenced(db: Connection, lease: Lease, **values: Any) -> None:
