@@ -11,6 +11,8 @@ from atelier_engine.device import Device
 from atelier_engine.models.store import ModelStore
 
 if TYPE_CHECKING:
+    from atelier_engine.photos.editor import PhotoEditor
+
     from atelier_engine.faces.editor import FaceEditor
     from atelier_engine.style.stylizer import Stylizer
 
@@ -37,7 +39,13 @@ class Engines:
             raise RefusalError("Faces are turned off here, by ATELIER_FACES=false.")
         from atelier_engine.faces.editor import FaceEditor
 
-        return FaceEditor(self.models, self.device)
+        return FaceEditor(self.models, self.device, self._settings.generator)
+
+    @cached_property
+    def photo_editor(self) -> "PhotoEditor":
+        from atelier_engine.photos.editor import PhotoEditor
+
+        return PhotoEditor(self.editor, self.models, self.device)
 
     def load_all(self) -> None:
         _ = self.stylizer, self._settings.faces and self.editor

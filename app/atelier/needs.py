@@ -4,4 +4,5 @@ from atelier_engine.models.catalogue import CLIP, MOBILE_STYLEGAN, VGG16, YUNET,
 
 def needed_models(settings: Settings) -> list[Model]:
     """Every model that a job could ask for under these settings."""
-    return [VGG16, *([CLIP, MOBILE_STYLEGAN] if settings.faces else []), YUNET]
+    for_faces = [CLIP] if settings.generator else [CLIP, MOBILE_STYLEGAN]
+    return [VGG16, *(for_faces if settings.faces else []), YUNET]

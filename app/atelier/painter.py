@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from PIL import Image
@@ -58,6 +58,10 @@ def paint(request: Request, engines: Engines, sources: Sources, on_progress: OnP
     match request:
         case Stylize():
             return _stylize(request, engines, sources, on_progress)
+        case Edit(photo=str(photo)):
+            return _edit_photo(request, photo, engines, sources, on_progress)
+        case Video(photo=str(photo)):
+            return _film_photo(request, photo, engines, sources, on_progress)
         case Edit():
             editor, start = engines.editor, sources.state(request.start) if request.start else None
             started = time.perf_counter()
@@ -104,9 +108,33 @@ def _stylize(request: Stylize, engines: Engines, sources: Sources, on_progress: 
     grown = {
         (reference, kind): state
         for (reference, _), style, state in zip(paintings, styles, result.style_states, strict=True)
-        if state.keys() != (style.state or {}).keys()
+        if _has_grown(style.state, state)
     }
     return Made(result.picture, seconds, result.before, notes=result.notes, worth_keeping=grown)
+
+
+def _edit_photo(request: Edit, photo: str, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
+    editor, options = engines.photo_editor, engine_options(EditOptions, request)
+    picture, inversion = sources.picture(photo, None), sources.recall(photo, editor.STATE_VERSION)
+    start, started = sources.state(request.start) if request.start else None, time.perf_counter()
+    result = editor.edit(
+        picture, options, face=request.chosen_face, inversion=inversion, start=start, on_progress=on_progress
+    )
+    grown = {(photo, editor.STATE_VERSION): result.inversion} if _has_grown(inversion, result.inversion) else {}
+    return replace(_face(result, started), is_generated=False, worth_keeping=grown)
+
+
+def _film_photo(request: Video, photo: str, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
+    editor, picture, state = engines.photo_editor, sources.picture(photo, None), sources.state(request.state)
+    inversion, started = sources.recall(photo, editor.STATE_VERSION), time.perf_counter()
+    frames = tuple(
+        editor.morph(picture, state, inversion=inversion, frames=MORPH_FRAMES, size=MORPH_SIDE, on_progress=on_progress)
+    )
+    return Made(frames[-1], time.perf_counter() - started, frames=frames)
+
+
+def _has_grown(given: State | None, returned: State) -> bool:
+    return returned.keys() != (given or {}).keys()
 
 
 def _face(result: Result, started: float, has_before: bool = True) -> Made:

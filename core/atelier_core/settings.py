@@ -42,6 +42,7 @@ class Settings(BaseSettings):
     device: Annotated[str, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"
     faces: bool = True
+    generator: str | None = None
     lease_seconds: Annotated[float, Field(ge=1)] = 20
     stall_seconds: Annotated[float, Field(ge=1)] = 600
 

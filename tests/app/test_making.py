@@ -68,7 +68,7 @@ def test_a_folder_is_stylized_past_a_bad_file(capsys):
 
 def test_a_missing_file_is_named(capsys):
     assert main(["stylize", "absent.jpg", "coffee.png", "-o", "out.png"]) == 2
-    assert capsys.readouterr().err == "Cannot read absent.jpg: no such file or directory.\n"
+    assert capsys.readouterr().err == "absent.jpg: No such file or directory.\n"
 
 
 def test_edit_writes_before_after_and_a_video():

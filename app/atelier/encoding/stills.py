@@ -58,12 +58,12 @@ def save_picture(picture: Image.Image, path: Path, *, generated: bool = False) -
     write_file(path, _encode(picture, _format_of(path), QUALITIES[0], generated))
 
 
-def renditions(picture: Image.Image, *, generated: bool = False) -> list[Rendition]:
+def renditions(picture: Image.Image, *, generated: bool = False, lossless: bool = True) -> list[Rendition]:
     """Up to three weights, heaviest first, so that a refused upload only picks the next. The last is under 1 MB.
 
     There is one alone only for a picture so plain that its lossless file is the lightest.
     """
-    candidates = _ever_lighter(picture, generated)
+    candidates = _ever_lighter(picture, generated, lossless)
     chosen = [next(rendition for rendition in candidates if len(rendition.data) <= BUDGETS_BYTES[0])]
     for budget in BUDGETS_BYTES[1:]:
         if len(chosen[-1].data) > budget:
@@ -94,9 +94,9 @@ def _format_of(path: Path) -> str:
     return FORMATS[path.suffix.lower()]
 
 
-def _ever_lighter(picture: Image.Image, generated: bool) -> Iterator[Rendition]:
+def _ever_lighter(picture: Image.Image, generated: bool, lossless: bool) -> Iterator[Rendition]:
     """Lossless where that is sure to fit, then at falling quality, and only then with fewer pixels."""
-    if picture.width * picture.height <= LOSSLESS_PIXELS:
+    if lossless and picture.width * picture.height <= LOSSLESS_PIXELS:
         yield Rendition(_encode(picture, "PNG", 100, generated), "png", *picture.size, None)
     extension = "webp" if picture.mode == "RGBA" else "jpg"
 

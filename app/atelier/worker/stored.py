@@ -45,9 +45,10 @@ def keep_for_later(files: FileStore, made: Made) -> None:
 
 def store_outcome(files: FileStore, request: Request, made: Made, film: Film | None, device: str) -> Outcome:
     generated = made.is_generated
+    is_photograph = isinstance(request, Edit) and not generated
 
     def weights(picture: Image.Image) -> tuple[StoredFile, ...]:
-        made_of = renditions(picture, generated=generated)
+        made_of = renditions(picture, generated=generated, lossless=not is_photograph)
         return tuple(store(files, each.data, each.extension, (each.width, each.height)) for each in made_of)
 
     # A saved style's picture is its artist's work, so it must not be marked as a model's.

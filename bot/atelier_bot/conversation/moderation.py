@@ -11,6 +11,7 @@ from atelier_core.queue import endings
 
 MAX_BLOCKED_WORDS = 200
 LISTED_NAMES = 20
+PHOTO_EDITS = {"off": "off", "own": "of a member's own photos", "any": "of any photo"}
 
 
 async def moderate(turn: Turn, command: Moderation) -> None:
@@ -62,6 +63,7 @@ def _describe(rules: Rules) -> Message:
         "Channels": listing([Channel(channel) for channel in sorted(rules.channels)], "all"),
         "Each member": (f"{rules.jobs_at_once} at once, {rules.jobs_per_day} a day",),
         "Pictures": (f"up to {rules.largest_size} pixels and {rules.highest_quality} quality",),
+        "Photo edits": (PHOTO_EDITS[rules.photo_edits],),
         "Standard filter": ("on" if rules.standard_filter else "off",),
         "Blocked words": (shorten(", ".join(sorted(rules.blocked_words)), 600) or "none",),
         "Blocked members": listing([Member(member) for member in sorted(rules.blocked_members)], "none"),

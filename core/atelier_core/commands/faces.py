@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from atelier_core.commands.base import MAX_SEED, Artwork, SeededArtwork
-from atelier_core.commands.options import ADVANCED
+from atelier_core.commands.options import ADVANCED, Kind
 from atelier_core.commands.stylize import MAX_STRENGTH
 from atelier_core.errors import RefusalError
 
@@ -35,10 +35,16 @@ class Edit(SeededArtwork):
     prompt: Annotated[
         str, Field(max_length=PROMPT_LENGTH, description="The change, best in English, such as “A really sad face”")
     ] = ""
+    photo: Annotated[
+        str | None, Field(description="Your own portrait; without one, a face is drawn for you"), Kind.PICTURE
+    ] = None
     strength: Annotated[
         float, Field(ge=0, le=MAX_STRENGTH, description="How far to go: 0 changes nothing, 1 is usual, 2 is extreme")
     ] = 1.0
 
+    face: Annotated[
+        str | None, Field(max_length=10, description="In a group photo: which face, counted from the left, or all")
+    ] = None
     age: Annotated[Slider, Field(description="Younger (−2) to older (2)")] = 0.0
     smile: Annotated[Slider, Field(description="Serious (−2) to a big smile (2)")] = 0.0
     gender: Annotated[Slider, Field(description="More feminine (−2) to more masculine (2)")] = 0.0
@@ -84,11 +90,17 @@ class Edit(SeededArtwork):
     def _check_change(self) -> Self:
         if not (self.prompt or self.direction or any(getattr(self, slider) for slider in SLIDERS)):
             raise RefusalError("Say what to change, such as “A really sad face”, or set a slider such as age.")
+        if self.face and not (self.photo and re.fullmatch(r"[1-9][0-9]?|all", self.face, re.IGNORECASE)):
+            raise RefusalError("Face goes with a photo, and must be a number counted from the left, or all.")
         return self
 
     @property
+    def chosen_face(self) -> int | Literal["all"] | None:
+        return None if self.face is None else int(self.face) if self.face.isdigit() else "all"
+
+    @property
     def effort(self) -> float:
-        return max(1, (self.steps or (0 if self.guided else TUTORIAL_STEPS)) / USUAL_STEPS)
+        return (2 if self.photo else 1) * max(1, (self.steps or (0 if self.guided else TUTORIAL_STEPS)) / USUAL_STEPS)
 
 
 class Face(SeededArtwork):
@@ -127,6 +139,7 @@ class Video(Artwork):
 
     name: ClassVar = "video"
     needs_faces: ClassVar = True
-    stored_fields: ClassVar = ("state",)
+    stored_fields: ClassVar = ("state", "photo")
 
     state: str
+    photo: str | None = None

@@ -1,12 +1,14 @@
 """The moderators' commands. They take effect at once, in one community."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from atelier_core.commands.base import Command
 from atelier_core.commands.options import Kind
 from atelier_core.commands.stylize import MAX_SIZE, MIN_SIZE, Quality
+
+PhotoEdits = Literal["off", "own", "any"]
 
 
 class Moderation(Command):
@@ -32,6 +34,9 @@ class SetLimits(Moderation):
     )
     highest_quality: Annotated[Quality | None, Field(description="The slowest quality allowed")] = None
     standard_filter: Annotated[bool | None, Field(description="Refuse sexual and hateful prompts")] = None
+    photo_edits: Annotated[
+        PhotoEdits | None, Field(description="Whose faces a member may edit: none, in their own photos, or in any")
+    ] = None
 
 
 class AllowChannel(Moderation):

@@ -43,7 +43,8 @@ def remixes(request: Request, *, picture: str, long_side: int, state: str | None
         found[Remix.AGAIN] = request.changed(seed=None)
     if isinstance(request, Edit | Face) and state:
         # Its prompt is still to be asked for.
-        found[Remix.FURTHER] = Edit.model_construct(seed=request.seed, start=state, private=request.private)
+        carried = request.model_dump(include={"seed", "private", "photo", "face"})
+        found[Remix.FURTHER] = Edit.model_construct(**carried, start=state)
     if isinstance(request, Edit) and state:
-        found[Remix.VIDEO] = Video(state=state, private=request.private)
+        found[Remix.VIDEO] = Video(state=state, photo=request.photo, private=request.private)
     return found

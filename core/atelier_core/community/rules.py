@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 from sqlalchemy import Connection, select, update
 
 from atelier_core.commands.base import Request
+from atelier_core.commands.moderation import PhotoEdits
 from atelier_core.commands.options import Kind
 from atelier_core.commands.stylize import Quality, Stylize
 from atelier_core.community import words
@@ -25,6 +26,7 @@ class Rules(BaseModel):
     largest_size: int = 2048
     highest_quality: Quality = "best"
     standard_filter: bool = True
+    photo_edits: PhotoEdits = "own"
     channels: frozenset[str] = frozenset()
     """Empty allows every channel."""
     blocked_words: frozenset[str] = frozenset()
@@ -39,6 +41,13 @@ class Rules(BaseModel):
     def check_not_paused(self) -> None:
         if self.paused:
             raise RefusalError("The moderators have paused Atelier here for now.")
+
+    def check_photo_edit(self, member: str, posters: set[str]) -> None:
+        """`posters` posted the photos whose faces would change."""
+        if posters and self.photo_edits == "off":
+            raise RefusalError("The moderators have turned photo edits off here; without a photo, a face is drawn.")
+        if posters - {member} and self.photo_edits == "own":
+            raise RefusalError("Only the member who posted a photo may edit the faces in it.")
 
     def allows_channel(self, channel: str) -> bool:
         return not self.channels or channel in self.channels

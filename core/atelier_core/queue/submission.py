@@ -10,7 +10,7 @@ from atelier_core.commands.catalogue import dump_request
 from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.queue import outbox
-from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs
+from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs, has_ended
 from atelier_core.queue.turns import Outlook, Spot, recount
 from atelier_core.storage.database import insert_new, now, wake_workers
 from atelier_core.storage.files import hold
@@ -53,7 +53,9 @@ def submit(
     job_id = db.execute(row.returning(jobs.c.id)).scalar_one()
     recount(db, source.community, source.member)
     hold(db, job_id, references)
-    _credit(db, job_id, source.member, posters, parents)
+    all_posters = _credit(db, job_id, source.member, posters, parents)
+    if request.needs_faces:
+        rules.check_photo_edit(source.member, all_posters)
 
     spot = Outlook(db).spots_of(source.community, source.member)[-1]
     # It is this job's own wait that counts, so that one community's backlog turns no other away.
@@ -79,20 +81,24 @@ def check_room(db: Connection, event: str, source: Source, rules: Rules) -> None
         raise TryLaterError(f"You are at the limit of {rules.jobs_per_day} a day; try again", oldest + DAY_SECONDS)
 
 
-def accept(db: Connection, job_id: int, status_receipt: str) -> None:
-    """Record the message that shows the job's place, which lets the job start."""
+def accept(db: Connection, job_id: int, status_receipt: str | None) -> None:
+    """Let the job start, and record the message that shows its place if one is known to."""
     this = jobs.c.id == job_id
     db.execute(update(jobs).where(this, jobs.c.state == State.NEW).values(state=State.WAITING, lease_until=None))
-    db.execute(update(jobs).where(this).values(status_receipt=status_receipt))
     wake_workers(db)
+    if status_receipt is None:
+        return
+    db.execute(update(jobs).where(this).values(status_receipt=status_receipt))
     outbox.record_post(db, job_id, outbox.Step.STATUS, status_receipt)
-    if find_jobs(db, this, jobs.c.state.not_in(UNFINISHED)):  # it finished while its status was on the way
+    if has_ended(db, job_id):  # it finished while its status was on the way
         outbox.send(db, job_id, outbox.Step.RETIRE)
 
 
-def _credit(db: Connection, job_id: int, member: str, posters: Collection[str], parents: Collection[int]) -> None:
+def _credit(db: Connection, job_id: int, member: str, posters: Collection[str], parents: Collection[int]) -> set[str]:
+    """Record everyone whose words or pictures go into the job, and return those who posted pictures."""
     inherited = db.execute(select(contributors).where(contributors.c.job_id.in_(parents))).all()
     all_posters = {*posters, *(row.member for row in inherited if row.posted_picture)}
     everyone = {member, *posters, *(row.member for row in inherited)}
     rows = [{"job_id": job_id, "member": each, "posted_picture": each in all_posters} for each in everyone]
     db.execute(insert(contributors), rows)
+    return all_posters

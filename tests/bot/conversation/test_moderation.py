@@ -94,3 +94,18 @@ class TestTwoCommunities:
         await community.send("moderate pause", by="mod", **away)
         assert "a home truth" in (await community.send("history")).text
         assert "in the queue" in (await community.send("edit", prompt="sad")).text
+
+
+async def test_only_its_poster_edits_a_photo_or_remixes_its_edits(community, easel):
+    job, result = await edited(community, easel, photo=PHOTO)
+    for label in ("Stronger", "Video"):
+        assert "Only the member who posted" in (await community.press(result, label, by="bob")).text
+    assert "Only the member who posted" in (await community.send("morph", first="#1", second="7", by="bob")).text
+    await community.press(result, "Edit further", prompt="glasses")
+    assert easel.finish_all()[0].request.photo == job.request.photo
+
+    await community.send("moderate limits", photo_edits="any", by="mod")
+    assert "in the queue" in (await community.press(result, "Stronger", by="bob")).text
+    await community.send("moderate limits", photo_edits="off", by="mod")
+    assert "turned photo edits off" in (await community.send("edit", prompt="sad", photo=PHOTO)).text
+    assert "in the queue" in (await community.send("edit", prompt="sad")).text
