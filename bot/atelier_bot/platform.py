@@ -15,7 +15,7 @@ from atelier_core.errors import AtelierError
 
 
 class UnreachableError(AtelierError):
-    """The channel is gone or closed to Atelier, so trying again would not help."""
+    """The channel is gone or closed to Atelier, so trying again soon would not help."""
 
 
 class StatusGoneError(AtelierError):

@@ -3,17 +3,19 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from atelier_core.commands.faces import Edit
 from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, LeaseLostError, RefusalError, TryLaterError
-from atelier_core.queue import endings, leases, outbox, submission, workers
+from atelier_core.queue import duties, endings, leases, outbox, submission, workers
 from atelier_core.queue.job import State, find_job
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.turns import lineup
+from atelier_core.storage.database import now
 from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import jobs
+from atelier_core.storage.tables import outbox as outbox_table
 from tests.support.installation import on_both_databases
 from tests.support.jobs import submit
 
@@ -234,3 +236,49 @@ def test_one_communitys_backlog_turns_no_other_away(storage):
     for member in "ABCDEF":
         submit(storage, member, community="busy")
     submit(storage, "x", community="quiet", longest_wait_seconds=40)
+
+
+def test_an_outcome_waits_a_day_to_be_let_back_into_its_channel(storage, easel):
+    job, write = submit(storage, "A"), storage.database.write
+    easel.finish_all()
+    tries, waited = [], 0
+    while parcels := write(outbox.take, "test", [], 60):
+        tries.append((parcels[0].step, waited))
+        write(outbox.retry_if_let_back, *parcels)
+        wait = write(lambda db: (db.scalar(select(func.max(outbox_table.c.due_at))) or 0) - now(db))
+        waited += max(0, wait)
+        write(lambda db, wait=wait: db.execute(update(jobs).values(finished_at=jobs.c.finished_at - max(0, wait))))
+        write(lambda db: db.execute(update(outbox_table).values(due_at=0)))
+    assert sum(waited < 600 for _, waited in tries) <= 6
+    assert tries[-2:] == [(step, pytest.approx(24 * 3600, abs=60)) for step in (Step.RESULT, Step.RETIRE)]
+    assert storage.database.read(find_job, job.id).state is State.DONE
+
+
+@pytest.mark.parametrize(("late_receipt", "removed"), [("a second copy", True), ("the result", False)])
+def test_a_second_copy_from_a_bot_that_outlasted_its_lease_is_taken_down(storage, easel, late_receipt, removed):
+    job = submit(storage, "A")
+    easel.finish_all()
+    (frozen,) = storage.database.write(outbox.take, "test", [], -1)
+    (taken_over,) = storage.database.write(outbox.take, "test", [], 60)
+    storage.database.write(outbox.close, taken_over, "the result")
+    storage.database.write(outbox.close, frozen, late_receipt)
+    assert ((job.id, Step.REMOVE) in owed(storage)) == removed
+    assert storage.database.read(outbox.result_receipt, job.id) == "the result"
+
+
+def test_a_status_that_was_edited_late_is_retired_once_more(storage, easel):
+    job = submit(storage, "A")
+    easel.finish_all()
+    storage.database.write(outbox.retire_again, job.id)
+    assert owed(storage) == [(job.id, Step.RESULT), (job.id, Step.RETIRE)]
+    storage.database.write(outbox.retire_again, job.id)
+    assert owed(storage) == [(job.id, Step.RETIRE)]
+
+
+def test_a_duty_passes_on_only_when_given_up_or_run_out(storage):
+    def take(holder, seconds=60):
+        return storage.database.write(duties.take, "statuses", holder, seconds)
+
+    assert [take("old"), take("new"), take("old")] == [True, False, True]
+    storage.database.write(duties.give_up, "old")
+    assert [take("new", -1), take("newer"), take("new")] == [True, True, False]

@@ -203,3 +203,13 @@ class TestManyMachines:
         with pytest.raises(UnavailableError, match="absent") as error, open_storage(Settings(database_url=url)):
             pass
         assert "hunter2" not in str(error.value)
+
+
+def test_a_write_that_fills_the_disk_leaves_nothing_behind(storage, blob_names, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        storage.files.put(b"a picture")
+    assert blob_names() == []

@@ -1,7 +1,9 @@
 """From a checked request to an accepted job."""
 
 import asyncio
+import logging
 from collections.abc import Mapping
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
@@ -22,6 +24,8 @@ from atelier_core.queue.job import Job, Source, find_job
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.turns import Spot
 from atelier_core.storage.files import GRACE_SECONDS
+
+log = logging.getLogger(__name__)
 
 LARGE_UPLOAD_BYTES = 8 * 2**20
 DOWNLOAD_SECONDS = GRACE_SECONDS * 0.75
@@ -96,9 +100,17 @@ class Submitter:
         status = wording.status(job, spot)
         try:
             receipt = await (self._send_directly(job, status) if by_direct_message else turn.exchange.say(status))
-        except Exception:
-            await turn.records.insist(endings.erase, job.id)  # its member is about to be told that it failed
+        except RefusalError:
+            await turn.records.insist(endings.erase, job.id)
             raise
+        except Exception as error:  # the place may have been shown and only the platform's answer lost
+            log.warning("Job %d goes ahead without a status: %r", job.id, error)
+            await turn.records.insist(submission.accept, job.id, None)
+            with suppress(Exception):  # or its member would be told to ask again
+                await turn.whisper(
+                    f"#{job.id} is queued. Its progress cannot be shown, but its result will come."
+                )
+            return
         await turn.records.insist(submission.accept, job.id, receipt)
         if by_direct_message:
             await turn.whisper("Your result will come by direct message, with a button to share it here.")

@@ -57,7 +57,7 @@ class Courier:
             receipt = await self._call_holding_lease(parcel)
         except UnreachableError as error:
             log.warning("The %s cannot be delivered: %s", parcel.step, error)
-            await write(outbox.close, parcel)
+            await write(outbox.retry_if_let_back, parcel)
         except TooLargeError:
             await write(outbox.retry_lighter, parcel)
         except Exception as error:

@@ -19,13 +19,12 @@ AFTER_ERROR_SECONDS = 2
 
 async def deliver(platform: Platform, records: Records, lease_seconds: float) -> None:
     """Runs until cancelled."""
-    statuses = Statuses(platform, records)
+    statuses = Statuses(platform, records, lease_seconds)
     courier = Courier(platform, records, lease_seconds, statuses.lock)
     try:
         await asyncio.gather(repeat(courier.dispatch, OUTBOX_SECONDS), repeat(statuses.refresh, STATUS_SECONDS))
     finally:
-        await statuses.stop()
-        await courier.stop()
+        await asyncio.gather(statuses.stop(), courier.stop())
 
 
 async def repeat(chore: Callable[[], Awaitable[None]], rest_seconds: float) -> None:

@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 
+from atelier_bot.delivery.duty import Duty
 from atelier_bot.delivery.places import nonce, place_of
 from atelier_bot.messages import Line
 from atelier_bot.platform import Platform, StatusGoneError, UnreachableError
@@ -13,7 +14,7 @@ from atelier_bot.records import Records
 from atelier_bot.wording import jobs as wording
 from atelier_core.logs import current_job
 from atelier_core.queue import outbox, submission
-from atelier_core.queue.job import UNFINISHED, State, find_job
+from atelier_core.queue.job import UNFINISHED, State, find_job, has_ended
 from atelier_core.queue.turns import Spot, lineup
 
 log = logging.getLogger(__name__)
@@ -33,9 +34,10 @@ class Shown:
 
 
 class Statuses:
-    def __init__(self, platform: Platform, records: Records) -> None:
+    def __init__(self, platform: Platform, records: Records, lease_seconds: float) -> None:
         self._platform = platform
         self._records = records
+        self._duty = Duty(f"{platform.profile.name} statuses", records, lease_seconds)
         self._shown: dict[int, Shown] = {}
         self._last_edit: dict[str, float] = {}  # by community
         self._edits: set[asyncio.Task[None]] = set()
@@ -50,6 +52,9 @@ class Statuses:
         spots = [spot for spot in await self._records.read(lineup) if spot.platform == profile.name]
         moment, unfinished = time.monotonic(), {spot.job_id for spot in spots}
         self._shown = {id_: shown for id_, shown in self._shown.items() if id_ in unfinished or shown.lock.locked()}
+        if spots and not await self._duty.is_held():  # two bots would upload each preview twice
+            self._shown |= {spot.job_id: Shown(None, moment, spot.has_preview) for spot in spots}
+            return
         for spot in spots:
             if spot.state is State.NEW or spot.job_id not in self._shown:
                 standing = wording.standing(spot) if spot.state is State.NEW else None
@@ -68,6 +73,7 @@ class Statuses:
         for edit in self._edits:
             edit.cancel()
         await asyncio.gather(*self._edits, return_exceptions=True)
+        await self._duty.give_up()
 
     def _is_stale(self, spot: Spot, moment: float) -> bool:
         shown, pace = self._shown[spot.job_id], self._platform.profile.pace
@@ -105,3 +111,5 @@ class Statuses:
         else:
             if extra:
                 await self._records.insist(outbox.record_post, job.id, outbox.Step.PREVIEW, extra)
+            if await self._records.read(has_ended, job.id):  # another bot may have retired it before this edit landed
+                await self._records.insist(outbox.retire_again, job.id)

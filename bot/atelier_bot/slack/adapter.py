@@ -24,6 +24,8 @@ from atelier_core.settings import BotSettings
 # Of the 50 edits a minute that Slack allows, this leaves 20 for the statuses of jobs that have ended.
 PACE = Pace(running=5, waiting=20, community=2)
 CONNECT_SECONDS = 30
+PING_SECONDS = 5
+"""A dropped socket is replaced only at the next ping, and Slack does not send a missed slash command again."""
 
 
 class SlackAdapter:
@@ -62,7 +64,9 @@ class SlackAdapter:
         self._closing.push_async_callback(self.listeners.finish)
 
         app_token = APP_TOKEN.read(self._settings.slack_app_token)
-        self._socket = AsyncSocketModeHandler(self.listeners.app, app_token, web_client=web.client)
+        self._socket = AsyncSocketModeHandler(
+            self.listeners.app, app_token, web_client=web.client, ping_interval=PING_SECONDS
+        )
         self._closing.push_async_callback(self._socket.close_async)
         self._socket.client.wss_uri = url
         try:

@@ -105,6 +105,10 @@ def find_job(db: Connection, job_id: int) -> Job | None:
     return next(iter(find_jobs(db, jobs.c.id == job_id)), None)
 
 
+def has_ended(db: Connection, job_id: int) -> bool:
+    return bool(find_jobs(db, jobs.c.id == job_id, jobs.c.state.not_in(UNFINISHED)))
+
+
 def jobs_of(
     db: Connection,
     community: str,

@@ -10,6 +10,8 @@ from atelier_core.storage.database import insert_new, now
 from atelier_core.storage.tables import asks, jobs, outbox, posts
 
 LONGEST_BACKOFF_SECONDS = 300
+SHUT_OUT_SECONDS = 24 * 3600
+"""How long an outcome waits for Atelier to be let back into its channel."""
 
 
 class Step(StrEnum):
@@ -74,14 +76,35 @@ def retry_later(db: Connection, parcel: Parcel) -> None:
     postpone(db, parcel, min(LONGEST_BACKOFF_SECONDS, 2 ** min(parcel.attempts - 1, 10)))
 
 
+def retry_if_let_back(db: Connection, parcel: Parcel) -> None:
+    """For a channel that refuses Atelier. Tries thin out fast: Discord blocks an address that earns many refusals."""
+    finished_at = db.scalar(select(jobs.c.finished_at).where(jobs.c.id == parcel.job_id))
+    is_outcome = parcel.step in (Step.RESULT, Step.RETIRE) and finished_at is not None
+    if is_outcome and (waited := now(db) - finished_at) < SHUT_OUT_SECONDS:
+        postpone(db, parcel, min(3 + 2 * waited, SHUT_OUT_SECONDS - waited))
+    else:
+        close(db, parcel)
+
+
+def retire_again(db: Connection, job_id: int) -> None:
+    still_to_come = (outbox.c.job_id == job_id, outbox.c.step == Step.RETIRE, outbox.c.attempts == 0)
+    if not db.scalar(select(exists().where(*still_to_come))):
+        send(db, job_id, Step.RETIRE)
+
+
 def retry_lighter(db: Connection, parcel: Parcel) -> None:
     db.execute(update(outbox).where(_still_held(parcel)).values(due_at=now(db), lighter=parcel.lighter + 1))
 
 
 def close(db: Connection, parcel: Parcel, receipt: str | None = None) -> None:
-    db.execute(delete(outbox).where(outbox.c.id == parcel.id))
-    if receipt:
+    was_owed = db.execute(delete(outbox).where(outbox.c.id == parcel.id)).rowcount
+    if not receipt:
+        return
+    if was_owed:
         record_post(db, parcel.job_id, parcel.step, receipt)
+    elif not db.scalar(select(exists().where(posts.c.job_id == parcel.job_id, posts.c.receipt == receipt))):
+        # It was withdrawn on its way, or this bot outlasted its lease and another has posted it too.
+        send(db, parcel.job_id, Step.REMOVE, receipt)
 
 
 def record_post(db: Connection, job_id: int, step: Step, receipt: str) -> None:

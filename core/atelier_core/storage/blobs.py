@@ -26,11 +26,15 @@ class Folder:
     def write(self, name: str, data: bytes) -> None:
         path = self._path(name)
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=name, delete=False) as partial:
-            partial.write(data)
-            partial.flush()
-            os.fsync(partial.fileno())
-        Path(partial.name).replace(path)
+        descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=name)
+        try:
+            with os.fdopen(descriptor, "wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(descriptor)
+            Path(partial).replace(path)
+        finally:
+            Path(partial).unlink(missing_ok=True)  # or each try on a full disk would keep what room it found
 
     def read(self, name: str) -> bytes:
         return self._path(name).read_bytes()

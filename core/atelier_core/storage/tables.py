@@ -180,6 +180,14 @@ workers = Table(
     Column("alive_until", Double, nullable=False),
 )
 
+duties = Table(
+    "duties",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)
+
 styles = Table(
     "styles",
     metadata,

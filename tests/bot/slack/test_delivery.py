@@ -126,7 +126,23 @@ async def test_a_deleted_status_is_posted_again(chat, easel):
     assert "Cancel" in (await chat.until(lambda seen: "50%" in seen.text)).buttons
 
 
-async def test_a_closed_channel_is_final(chat):
+async def test_a_job_whose_status_may_or_may_not_have_been_posted_goes_ahead(chat, easel):
+    chat.server.errors["chat.postMessage"].append(503)
+    assert "its result will come" in (await chat.send("edit", prompt="sad")).text
+    easel.finish_all()
+    assert (await chat.until(is_result)).files
+
+
+async def test_a_result_arrives_once_atelier_is_invited_back(chat, easel):
+    await chat.send("edit", prompt="sad")
+    chat.server.channels.remove(channel_id("art"))
+    easel.finish_all()
+    await chat.eventually(lambda _: any(call.error for call in chat.server.called("files.completeUploadExternal")))
+    chat.server.channels.add(channel_id("art"))
+    assert (await chat.until(is_result)).files
+
+
+async def test_a_closed_channel_is_unreachable(chat):
     with pytest.raises(UnreachableError):
         await chat.adapter.post(Place("CGONE"), Message.of("Hello"), nonce="")
 
