@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 import torch
 from PIL import Image
+from sqlalchemy import select, update
+from sqlalchemy.exc import OperationalError
 
 from atelier.painter import Made
 from atelier.worker import previews
@@ -17,7 +19,7 @@ from atelier.worker import worker as worker_module
 from atelier.worker.worker import Worker
 from atelier_core.commands.faces import Edit
 from atelier_core.commands.stylize import Stylize
-from atelier_core.queue import endings
+from atelier_core.queue import endings, leases
 from atelier_core.queue.job import UNFINISHED, Role, State, find_job, find_jobs
 from atelier_core.storage.tables import jobs
 from atelier_engine.errors import EngineError, ModelError
@@ -113,6 +115,30 @@ def test_a_full_disk_delays_a_job_and_does_not_fail_it(storage, work, monkeypatc
     assert all(storage.files.get(key) for key in current(storage, job).outcome.references())
 
 
+@pytest.mark.parametrize("recovered_by_another", [False, True])
+def test_outages_are_not_held_against_a_job(storage, work, easel, monkeypatch, recovered_by_another):
+    job, write, failing, crashes = submit(storage, "A"), storage.database.write, [], []
+
+    def sometimes_down(change, *arguments):
+        if failing and change is leases.hand_back_blameless:
+            write(lambda db: db.execute(update(jobs).values(lease_until=0)))
+            if recovered_by_another:
+                write(leases.claim, 60, 0)
+            raise failing.pop()
+        return write(change, *arguments)
+
+    def paint(*_):
+        crashes.append(storage.database.read(lambda db: db.scalar(select(jobs.c.crashes))))
+        if len(crashes) > leases.MAX_CRASHES:
+            return MADE
+        failing.append(OperationalError(None, None, OSError("database or disk is full")))
+        raise failing[0]
+
+    monkeypatch.setattr(storage.database, "write", sometimes_down)
+    work(paint)
+    assert (current(storage, job).state, set(crashes)) == (State.DONE, {0})
+
+
 def test_a_cancelled_job_is_dropped_at_its_next_step(storage, work):
     job, reached_the_end = submit(storage, "A"), []
 
@@ -163,6 +189,25 @@ def test_the_next_job_starts_while_the_last_is_encoded(storage, work, monkeypatc
     monkeypatch.setattr(worker_module, "store_outcome", slow_store)
     work(paint)
     assert current(storage, first).state is State.DONE
+
+
+@pytest.mark.parametrize("suspect", ["first", "second"])
+def test_a_job_that_has_met_a_crash_shares_its_worker_with_no_other(storage, work, monkeypatch, suspect):
+    submitted = {name: submit(storage, name, Edit(prompt=name)) for name in ("first", "second")}
+    storage.database.write(lambda db: db.execute(update(jobs).where(jobs.c.member == suspect).values(crashes=1)))
+    store_outcome, states = worker_module.store_outcome, []
+
+    def slow_store(*arguments):
+        time.sleep(0.2)
+        return store_outcome(*arguments)
+
+    def paint(*_):
+        states.append(current(storage, submitted["first"]).state)
+        return MADE
+
+    monkeypatch.setattr(worker_module, "store_outcome", slow_store)
+    work(paint)
+    assert states == [State.RUNNING, State.DONE]
 
 
 def test_a_quick_job_passes_a_long_one_and_a_long_one_does_not(storage, work, monkeypatch):

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -40,6 +41,7 @@ class Worker:
         self._settings, self._paint, self._device = settings, paint, device
         self._encoder = ThreadPoolExecutor(1, thread_name_prefix="encoder")
         self._finishing: Future[None] | None = None
+        self._stranded: deque[Lease] = deque()
 
     def run(self) -> None:
         """Until an exception ends it, such as KeyboardInterrupt. The job in hand then goes back to the queue."""
@@ -47,11 +49,20 @@ class Worker:
             while True:
                 if lease := self._claim():
                     self._work(lease)
+                    if lease.crashes:
+                        self._await_encoding()
                 else:
                     self._database.wait_for_work()
 
+    def _await_encoding(self) -> None:
+        if self._finishing:
+            self._finishing.result()
+
     def _claim(self, within_seconds: float | None = None) -> Lease | None:
         try:
+            while self._stranded:
+                self._database.write(leases.hand_back_blameless, self._stranded[0])
+                self._stranded.popleft()
             if self._database.read(leases.has_work, within_seconds):
                 return self._database.write(leases.claim, self._settings.lease_seconds, within_seconds)
         except SQLAlchemyError as error:
@@ -78,14 +89,14 @@ class Worker:
                     has_yielded = is_long and self._let_one_pass(lease, heartbeat)
                     yields_at = time.monotonic() + (STINT_SECONDS if has_yielded else 0.5)
 
+            if lease.crashes:  # a crash counts against every job in hand, so one that has met a crash runs alone
+                self._await_encoding()
             log.info("Started %s", lease.job.request.name)
             made = self._paint(lease.job.request, StoredSources(self._storage.files), on_progress)
-            if self._finishing:
-                self._finishing.result()  # or results would pile up in memory where painting outruns encoding
+            self._await_encoding()  # or results would pile up in memory where painting outruns encoding
             self._finishing = self._encoder.submit(self._finish, lease, made, previews, holding.pop_all())
 
     def _let_one_pass(self, lease: Lease, heartbeat: Heartbeat) -> bool:
-        # A crash counts against both jobs, so one that has met a crash before runs alone.
         quick = None if lease.crashes else self._claim(QUICK_SECONDS)
         if quick:
             with torch.inference_mode(False), torch.enable_grad():  # as a job finds them when it runs alone
@@ -115,12 +126,15 @@ class Worker:
             self._give_up(lease, _reason(error))
 
     def _give_up(self, lease: Lease, reason: str | None) -> None:
-        """Fail the job for a reason, or hand it back. If even that cannot be written, its lease runs out."""
-        with suppress(LeaseLostError, SQLAlchemyError):
-            if reason:
-                self._database.write(leases.fail, lease, reason)
-            else:
-                self._database.write(leases.hand_back, lease)
+        """Fail the job for a reason, or hand it back. If even that cannot be written, it is handed back later."""
+        try:
+            with suppress(LeaseLostError):
+                if reason:
+                    self._database.write(leases.fail, lease, reason)
+                else:
+                    self._database.write(leases.hand_back_blameless, lease)
+        except SQLAlchemyError:
+            self._stranded.append(lease)
 
 
 def _reason(error: Exception) -> str | None:

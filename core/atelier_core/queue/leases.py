@@ -78,6 +78,15 @@ def hand_back(db: Connection, lease: Lease) -> None:
     _rejoin(db, lease.job.id)
 
 
+def hand_back_blameless(db: Connection, lease: Lease) -> None:
+    """For a worker that is alive to say so. If an outage outlasted the lease, the crash counted is taken back."""
+    try:
+        hand_back(db, lease)
+    except LeaseLostError:
+        blamed = (jobs.c.id == lease.job.id, jobs.c.crashes > lease.crashes)
+        db.execute(update(jobs).where(*blamed).values(crashes=jobs.c.crashes - 1))
+
+
 def retry(db: Connection, job_id: int) -> bool:
     """Put a failed job back in the queue, unless its files are gone."""
     failed = (jobs.c.id == job_id, jobs.c.state == State.FAILED, jobs.c.request.is_not(None), ~jobs.c.expired)
