@@ -67,7 +67,13 @@ class DiscordAdapter(Posts):
         return f"Discord: signed in as {self.client.user}. Invite it with {invite_link(application.id)}"
 
     async def listen(self) -> None:
-        await self.client.connect()
+        # discord.py reconnects by itself, but only once it has had a socket: before that it raises AttributeError.
+        while True:
+            try:
+                return await self.client.connect()
+            except AttributeError:
+                if self.client.ws is not None:
+                    raise
 
     async def close(self) -> None:
         if self._answers:  # one that is cut off leaves its member looking at "thinking"

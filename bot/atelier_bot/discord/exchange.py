@@ -1,5 +1,9 @@
 """One interaction: who sent it from where, and the way to answer it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import aiohttp
 import discord
 
 from atelier_bot.discord.layout import Layout
@@ -8,6 +12,20 @@ from atelier_bot.discord.pictures import FILE_BYTES
 from atelier_bot.discord.posts import receipt_of
 from atelier_bot.messages import Message
 from atelier_bot.platform import Origin
+from atelier_core.errors import DuplicateError
+
+ALREADY_ANSWERED = 40060
+
+
+@contextmanager
+def unless_answered() -> Iterator[None]:
+    """Bots that overlap are each sent every interaction, and Discord takes the first answer alone."""
+    try:
+        yield
+    except discord.HTTPException as error:
+        if error.code == ALREADY_ANSWERED:
+            raise DuplicateError from error
+        raise
 
 
 def origin_of(interaction: discord.Interaction) -> Origin:
@@ -30,10 +48,15 @@ class DiscordExchange:
         self._layout = layout
         self._is_thinking = False
         self._is_public = False
+        self._is_acknowledged = False
 
     async def acknowledge(self, *, public: bool) -> None:
-        await self._interaction.response.defer(ephemeral=not public, thinking=True)
-        self._is_thinking, self._is_public = True, public
+        try:
+            await self._defer(public)
+        except aiohttp.ClientConnectionError:
+            with suppress(DuplicateError):  # the first try did arrive
+                await self._defer(public)
+        self._is_acknowledged, self._is_thinking, self._is_public = True, True, public
 
     async def say(self, message: Message) -> str:
         return receipt_of(self._interaction.guild_id, await self._stop_thinking(message))
@@ -54,6 +77,10 @@ class DiscordExchange:
     async def is_moderator(self) -> bool:
         return self._interaction.permissions.manage_messages
 
+    async def _defer(self, public: bool) -> None:
+        with unless_answered():
+            await self._interaction.response.defer(ephemeral=not public, thinking=True)
+
     async def _stop_thinking(self, message: Message) -> discord.Message:
         drawing = await self._layout.draw(message)
         answer = await self._interaction.edit_original_response(
@@ -64,6 +91,7 @@ class DiscordExchange:
 
     async def _send_privately(self, message: Message) -> None:
         response = self._interaction.response
-        send = self._interaction.followup.send if response.is_done() else response.send_message
+        send = self._interaction.followup.send if self._is_acknowledged or response.is_done() else response.send_message
         drawing = await self._layout.draw(message)
-        await send(view=drawing.view, files=drawing.files, allowed_mentions=drawing.mentions, ephemeral=True)
+        with suppress(DuplicateError), unless_answered():
+            await send(view=drawing.view, files=drawing.files, allowed_mentions=drawing.mentions, ephemeral=True)

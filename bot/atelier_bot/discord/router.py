@@ -6,7 +6,7 @@ from discord import InteractionType
 from atelier_bot.conversation.conversation import Conversation, answering
 from atelier_bot.discord import forms, slash
 from atelier_bot.discord.actions import MessageActions
-from atelier_bot.discord.exchange import DiscordExchange, origin_of
+from atelier_bot.discord.exchange import DiscordExchange, origin_of, unless_answered
 from atelier_bot.discord.layout import MORE_MENU, Layout
 from atelier_bot.discord.pictures import Payload
 
@@ -20,7 +20,8 @@ class Router:
     async def answer(self, interaction: discord.Interaction) -> None:
         exchange = DiscordExchange(interaction, self._layout)
         async with answering(exchange):
-            await self._route(interaction, interaction.data or {}, exchange)
+            with unless_answered():
+                await self._route(interaction, interaction.data or {}, exchange)
 
     async def _route(self, interaction: discord.Interaction, data: Payload, exchange: DiscordExchange) -> None:
         conversation, client, origin = self._conversation, interaction.client, origin_of(interaction)
