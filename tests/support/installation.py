@@ -15,7 +15,7 @@ on_both_databases = pytest.mark.parametrize("backend", ["sqlite", "postgresql"],
 on_both_backends = pytest.mark.parametrize("backend", ["sqlite and a folder", "postgresql and s3"], indirect=True)
 
 
-def _running(server):
+def running(server):
     if missing := [program for program in server.programs if not shutil.which(program)]:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{missing[0]} is not on the PATH")
     with server:
@@ -26,14 +26,14 @@ def _running(server):
 def postgres():
     from tests.support.servers import PostgresServer
 
-    yield from _running(PostgresServer())
+    yield from running(PostgresServer())
 
 
 @pytest.fixture(scope="session")
 def s3():
     from tests.support.servers import S3Server
 
-    yield from _running(S3Server())
+    yield from running(S3Server())
 
 
 @pytest.fixture

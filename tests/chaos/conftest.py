@@ -1,0 +1,11 @@
+import pytest
+
+from tests.support.installation import running
+
+
+@pytest.fixture
+def own_postgres():
+    """One that may be crashed."""
+    from tests.support.servers import PostgresServer
+
+    yield from running(PostgresServer())
