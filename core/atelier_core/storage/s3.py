@@ -1,7 +1,7 @@
 """Blobs in a bucket of any S3-compatible service."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import boto3
 from botocore.config import Config
@@ -46,22 +46,25 @@ class Bucket:
         try:
             with self._as_os_error(name):
                 self._client.head_object(Bucket=self._bucket, Key=self._prefix + name)
-        except FileNotFoundError:
+        except (FileNotFoundError, PermissionError):  # Amazon tells a key that may not list only "forbidden"
             return False
         return True
 
     def delete(self, name: str) -> None:
-        with self._as_os_error(name):
+        with suppress(FileNotFoundError), self._as_os_error(name):  # Google's service minds that it is gone
             self._client.delete_object(Bucket=self._bucket, Key=self._prefix + name)
 
     @contextmanager
     def _as_os_error(self, name: str) -> Iterator[None]:
         try:
             yield
-        except (ClientError, BotoCoreError) as error:
+        except ClientError as error:
             # The answer to a HEAD has no body, so its code is the bare status.
-            if isinstance(error, ClientError) and error.response["Error"].get("Code") in ("NoSuchKey", "404"):
+            code = error.response["Error"].get("Code")
+            if code in ("NoSuchKey", "404"):
                 raise FileNotFoundError(name) from error
+            raise (PermissionError if code == "403" else OSError)(f"{self}: {error}") from error
+        except (BotoCoreError, ValueError) as error:  # the second is for an endpoint that is no address
             raise OSError(f"{self}: {error}") from error
 
     def __str__(self) -> str:
