@@ -46,25 +46,30 @@ class NoThreadError(AtelierError):
 
 
 class NoFileError(AtelierError):
-    """The file is gone, or hidden from Atelier."""
+    """The file is gone, or out of Atelier's reach."""
 
 
 ERRORS: dict[type[AtelierError], tuple[str, ...]] = {
     UnreachableError: (
-        *("channel_not_found", "not_in_channel", "is_archived", "posting_to_channel_denied", "restricted_action"),
-        *("restricted_action_read_only_channel", "messages_tab_disabled", "user_not_found", "user_not_in_channel"),
+        *("channel_not_found", "not_in_channel", "invalid_channel", "is_archived", "is_inactive", "ekm_access_denied"),
+        *("restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel"),
+        *("messages_tab_disabled", "app_access_restricted", "user_not_found", "user_not_in_channel"),
     ),
     StatusGoneError: ("message_not_found", "cant_update_message", "cant_delete_message", "edit_window_closed"),
     # Lighter files end in none at all, so a workspace that forbids uploads is still told what became of its job.
     TooLargeError: (
-        *("file_upload_size_restricted", "storage_limit_reached", "file_type_not_allowed"),
-        *("file_uploads_disabled", "file_uploads_except_images_disabled"),
+        *("file_upload_size_restricted", "storage_limit_reached", "file_type_not_allowed", "blocked_file_type"),
+        *("file_uploads_disabled", "file_uploads_except_images_disabled", "posting_to_channel_denied"),
+        *("slack_connect_file_upload_sharing_blocked", "slack_connect_blocked_file_type"),
     ),
     NoThreadError: (
         *("thread_not_found", "invalid_thread_ts", "cannot_reply_to_message"),
         *("restricted_action_thread_locked", "restricted_action_non_threadable_channel"),
     ),
-    NoFileError: ("file_not_found", "file_deleted", "not_visible", "access_denied"),
+    NoFileError: (
+        *("file_not_found", "file_deleted", "not_visible", "access_denied"),
+        *("cant_delete_file", "file_deleting_disabled"),
+    ),
 }
 FAILURES = (AtelierError, SlackApiError, aiohttp.ClientError, TimeoutError)
 """All that a call raises through no fault in Atelier."""

@@ -190,3 +190,23 @@ async def test_a_list_whose_pictures_cannot_be_sent_still_has_its_words(chat):
 async def test_an_announcement_whose_picture_is_refused_still_has_its_words(chat):
     chat.refuse_uploads(1)
     assert "challenge is starry night" in (await chat.send("style feature", style="starry night", by="mod")).text
+
+
+@pytest.mark.parametrize("error", ["posting_to_channel_denied", "slack_connect_file_upload_sharing_blocked"])
+async def test_a_channel_that_takes_no_files_still_gets_the_words(chat, easel, error):
+    chat.server.errors["files.completeUploadExternal"].extend([error] * 20)
+    assert "could not be uploaded" in (await finished(chat, easel)).text
+
+
+@pytest.mark.parametrize("error", ["ekm_access_denied", "restricted_action_thread_only_channel"])
+async def test_no_job_is_queued_for_a_channel_that_is_closed(chat, easel, error):
+    chat.server.errors["chat.postMessage"].append(error)
+    assert "cannot post here" in (await chat.send("edit", prompt="sad")).text
+    assert easel.claim() is None
+
+
+async def test_messages_come_down_even_where_files_may_not_be_deleted(chat, easel):
+    result = await finished(chat, easel)
+    chat.server.errors["files.delete"].extend(["file_deleting_disabled"] * 20)
+    await chat.press(result, "Delete")
+    await chat.eventually(lambda _: not standing(chat))
