@@ -87,4 +87,5 @@ def _controls(message: Message) -> Iterator[Item]:
     if message.more:
         options = [discord.SelectOption(label=button.label, value=button.id) for button in message.more]
         # A choice stays selected, so it must be possible to clear it in order to choose it again.
-        yield ui.ActionRow(ui.Select(custom_id=MORE_MENU, placeholder="More", options=options, min_values=0))
+        menu: Item = ui.Select(custom_id=MORE_MENU, placeholder="More", options=options, min_values=0, required=False)
+        yield ui.ActionRow(menu)

@@ -18,15 +18,18 @@ class Code(IntEnum):
     EXPLICIT_CONTENT = 20009
     REQUEST_TOO_LARGE = 40005
     FORUM_CHANNEL = 40058
+    DIRECT_MESSAGES_CLOSED = 50007
     NOT_A_TEXT_CHANNEL = 50008
     FILE_TOO_LARGE = 50045
     THREAD_ARCHIVED = 50083
+    NO_SHARED_SERVER = 50278
     THREAD_LOCKED = 160005
     BLOCKED_BY_AUTOMOD = 200000
 
 
-TOO_LARGE = (Code.REQUEST_TOO_LARGE, Code.FILE_TOO_LARGE)
-FINAL = set(Code) - set(TOO_LARGE)
+# Lighter files end in none at all, so a member whose picture Discord's filter stops is still told of their job.
+FILES_REFUSED = (Code.REQUEST_TOO_LARGE, Code.FILE_TOO_LARGE, Code.EXPLICIT_CONTENT)
+FINAL = set(Code) - set(FILES_REFUSED)
 
 
 def receipt_of(server_id: int | None, message: discord.Message) -> str:
@@ -98,7 +101,7 @@ class Posts:
         try:
             yield
         except discord.HTTPException as error:
-            if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or error.code in TOO_LARGE:
+            if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE or error.code in FILES_REFUSED:
                 raise TooLargeError(str(error)) from error
             if isinstance(error, discord.Forbidden | discord.NotFound) or error.code in FINAL:
                 raise UnreachableError(str(error)) from error

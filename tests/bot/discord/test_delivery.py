@@ -122,6 +122,9 @@ async def test_errors_say_whether_to_try_again(chat):
         ("POST", 413, 0, TooLargeError),
         ("POST", 400, 40005, TooLargeError),
         ("POST", 400, 50045, TooLargeError),
+        ("POST", 400, 20009, TooLargeError),
+        ("POST", 400, 50007, UnreachableError),
+        ("POST", 400, 50278, UnreachableError),
         ("POST", 403, 50001, UnreachableError),
         ("POST", 403, 50013, UnreachableError),
         ("POST", 404, 10003, UnreachableError),
@@ -188,3 +191,10 @@ async def test_calls_are_spaced_below_the_global_limit(chat):
     spaced, started = Posts(chat.adapter.client, CALLS_PER_SECOND), time.perf_counter()
     await asyncio.gather(*(spaced.remove(f"1/{chat.place().id}/{number}") for number in range(1, 12)))
     assert chat.calls[-1].at - started > 10 / 50
+
+
+async def test_a_menu_that_can_be_cleared_is_not_marked_required(chat, finish):
+    await chat.send("edit", prompt="a smile")
+    await finish()
+    (menu,) = [part for part in walk_components(posts(chat)[0].json["components"]) if "options" in part]
+    assert (menu["min_values"], menu["required"]) == (0, False)
