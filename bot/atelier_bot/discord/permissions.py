@@ -2,6 +2,8 @@
 
 import discord
 
+from atelier_core.errors import RefusalError
+
 NEEDED = {
     "view_channel": "View Channel",
     "send_messages": "Send Messages",
@@ -35,3 +37,12 @@ def obstacle(interaction: discord.Interaction) -> str | None:
     if thread.is_private() and interaction.guild.get_thread(thread.id) is None:  # Discord tells only its members of it
         return "Atelier is not in this private thread; mention it here to add it, and ask again."
     return None
+
+
+def check_reports_channel(server: discord.Guild, channel_id: int) -> None:
+    """Refuse a channel that reports would never reach, since no one would notice that they did not."""
+    channel = server.get_channel(channel_id)
+    if not isinstance(channel, discord.abc.Messageable):
+        raise RefusalError("That channel takes no messages, so reports would be lost; name a text channel.")
+    if lacking := missing(channel.permissions_for(server.me), unused="send_messages_in_threads"):
+        raise RefusalError(f"Reports cannot go there until Atelier has these permissions in it: {', '.join(lacking)}.")

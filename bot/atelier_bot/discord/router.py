@@ -8,7 +8,9 @@ from atelier_bot.discord import forms, slash
 from atelier_bot.discord.actions import MessageActions
 from atelier_bot.discord.exchange import DiscordExchange, origin_of, unless_answered
 from atelier_bot.discord.layout import MORE_MENU, Layout
+from atelier_bot.discord.permissions import check_reports_channel
 from atelier_bot.discord.pictures import Payload
+from atelier_core.commands.moderation import SetReports
 
 
 class Router:
@@ -31,7 +33,10 @@ class Router:
             case InteractionType.application_command if "target_id" in data:
                 await interaction.response.send_modal(await self._actions.begin(origin, data))
             case InteractionType.application_command:
-                await conversation.run(origin, slash.invocation(data)[0], slash.values_of(client, data), exchange)
+                name, values = slash.invocation(data)[0], slash.values_of(client, data)
+                if name == SetReports.name and interaction.guild:
+                    check_reports_channel(interaction.guild, int(str(values.get("channel", origin.channel))))
+                await conversation.run(origin, name, values, exchange)
             case InteractionType.component if data["custom_id"] == MORE_MENU and not data.get("values"):
                 await interaction.response.defer()  # the menu was only cleared
             case InteractionType.component:

@@ -185,6 +185,18 @@ async def test_a_thread_that_would_refuse_the_result_is_refused_at_once(chat, ea
     assert easel.claim() is None
 
 
+async def test_reports_are_sent_only_where_they_will_arrive(chat):
+    chat.places["home", "forum"] = chat.servers["home"].create_forum_channel("forum")
+    chat.add_thread("post", "forum")
+    deny(chat, "attach_files", "mods")
+    await chat.env.settle()
+    assert "takes no messages" in (await chat.send("moderate reports", channel="forum", by="mod")).text
+    assert "takes no messages" in (await chat.send("moderate reports", at="post", by="mod")).text
+    assert "Attach Files" in (await chat.send("moderate reports", channel="mods", by="mod")).text
+    assert "Reports go to: no channel yet" in (await chat.send("moderate show", by="mod")).text
+    assert "Reports go to: #art" in (await chat.send("moderate reports", by="mod")).text
+
+
 async def test_direct_messages_are_served_only_when_turned_on(storage, settings, easel):
     async with DiscordChat(storage, settings) as chat:
         assert not chat.users["ann"].available_commands()
