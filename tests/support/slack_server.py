@@ -83,10 +83,12 @@ class SlackServer:
         app.router.add_route("*", "/api/{method}", self._api)
         app.add_routes([web.get("/ws", self._connect), web.get("/files/{id}", self._download)])
         app.add_routes([web.post("/upload/{id}", self._upload), web.post("/hook/{id}", self._hook)])
+        app.router.add_get("/signed/{id}", self._download_signed)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
         await self._runner.setup()
-        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        for _ in range(2):  # a second port is a second origin
+            await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url, self._signed_url = (f"http://127.0.0.1:{port}" for _, port in self._runner.addresses)
 
     async def close(self):
         await self._runner.cleanup()
@@ -281,6 +283,16 @@ class SlackServer:
             raise web.HTTPFound("/files/login")
         if request.match_info["id"] not in self.files:
             raise web.HTTPNotFound
+        if self.files[request.match_info["id"]].get("is_moved"):
+            raise web.HTTPFound(f"{self._signed_url}/signed/{request.match_info['id']}")
+        return self._contents(request)
+
+    async def _download_signed(self, request):
+        if "Authorization" in request.headers:
+            self.faults.append("the token left the file host")
+        return self._contents(request)
+
+    def _contents(self, request):
         file = self.files[request.match_info["id"]]
         return web.Response(body=file["data"], content_type=file["info"]["mimetype"])
 

@@ -9,16 +9,18 @@ from slack_sdk.errors import SlackApiError
 
 from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.messages import Message, Usage
-from atelier_bot.platform import Value
+from atelier_bot.platform import UnreachableError, Value
 from atelier_bot.slack import forms, parsing
 from atelier_bot.slack.exchange import SlackExchange
 from atelier_bot.slack.forms import Memo, Posted
 from atelier_bot.slack.link import Link
+from atelier_bot.slack.pacing import Urgency
 from atelier_bot.slack.web import FAILURES, error_code
 from atelier_bot.slack.workspace import MAIN_COMMAND, Json
 from atelier_bot.wording.phrases import shorten
 from atelier_core.commands.base import Artwork
 from atelier_core.commands.members import Help
+from atelier_core.commands.moderation import SetReports
 from atelier_core.commands.options import Kind, Option, Scalar
 from atelier_core.commands.stylize import Stylize
 from atelier_core.errors import RefusalError
@@ -47,7 +49,7 @@ class Requests:
                 advice = f"{missing[0].label} is missing: attach it to the message itself, or send "
                 await exchange.whisper(Message.of(advice, Usage(name), " for a form."))
                 return
-        await self._conversation.run(exchange.origin, name, values, exchange)
+        await self._run(name, values, exchange)
 
     async def command(self, body: Json, exchange: SlackExchange) -> None:
         workspace = self._link.workspace
@@ -58,7 +60,7 @@ class Requests:
             initial = self._checked(name, values) if values else {}
             await self._open(body, await self._form(exchange, _memo(exchange, command=name), initial))
         else:
-            await self._conversation.run(exchange.origin, name or Help.name, values, exchange)
+            await self._run(name or Help.name, values, exchange)
 
     async def shortcut(self, body: Json, exchange: SlackExchange) -> None:
         message = body["message"]
@@ -104,7 +106,22 @@ class Requests:
         if memo.button:
             await self._conversation.press(exchange.origin, memo.button, exchange, values)
         else:
-            await self._conversation.run(exchange.origin, memo.command, values, exchange)
+            await self._run(memo.command, values, exchange)
+
+    async def _run(self, name: str, values: Mapping[str, Value], exchange: SlackExchange) -> None:
+        if name == SetReports.name and await exchange.is_moderator():
+            await self._check_reports_channel(str(values.get("channel") or exchange.channel))
+        await self._conversation.run(exchange.origin, name, values, exchange)
+
+    async def _check_reports_channel(self, channel: str) -> None:
+        """With Atelier's scopes, only a post shows whether reports would arrive."""
+        posts = self._link.posts
+        try:
+            trial = await posts.send(channel, "", Message.of("Checking that I can post here."), Urgency.ANSWER)
+        except UnreachableError:
+            invite = f"/invite @{self._link.workspace.bot_name}"
+            raise RefusalError(f"I cannot post reports there; add me to that channel with {invite} first.") from None
+        await posts.remove(trial)
 
     def _pictures(self, name: str) -> list[Option]:
         return [option for option in self._conversation.options(name) if option.kind is Kind.PICTURE]

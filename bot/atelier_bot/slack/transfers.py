@@ -90,9 +90,10 @@ class Transfers:
         client, received = self._web.client, io.BytesIO()
         headers = {"Authorization": f"Bearer {client.token}"}
         try:
-            async with self._web.session.get(url, headers=headers, allow_redirects=False, proxy=client.proxy) as reply:
+            # Slack may redirect to a signed address, or to its login page. aiohttp takes the token to no other origin.
+            async with self._web.session.get(url, headers=headers, proxy=client.proxy) as reply:
                 reply.raise_for_status()
-                if reply.status != HTTPStatus.OK or (reply.content_type == "text/html" and not is_page):
+                if reply.content_type == "text/html" and not is_page:
                     raise RefusalError(
                         "Slack would not let me read that file; whoever runs Atelier must add the files:read scope "
                         "and reinstall the app."

@@ -104,7 +104,12 @@ async def test_a_redirect_or_a_login_page_names_the_missing_scope(chat):
     assert "files:read" in (await chat.mention("<@UBOT> stylize", page)).text
     chat.server.scopes.remove("files:read")
     assert "files:read" in (await chat.mention("<@UBOT> stylize", PHOTO)).text
-    assert chat.server.downloads.count("login") == 1
+
+
+async def test_a_redirect_to_a_signed_address_is_followed_without_the_token(chat):
+    file = chat.server.new_file("me.png", PHOTO.data)
+    chat.server.files[file["id"]]["is_moved"] = True
+    assert "Cancel" in (await chat.mention("<@UBOT> stylize", file)).buttons
 
 
 async def test_a_download_stops_at_the_limit_whatever_size_was_claimed(chat):
@@ -127,3 +132,14 @@ async def test_moderators_are_admins_owners_and_listed_members(storage, settings
         chat.add_member("owner", is_owner=True)
         answers = {by: (await chat.send("moderate show", by=by)).text for by in ("ann", "cat", "mod", "owner")}
     assert [by for by, answer in answers.items() if "Only moderators" in answer] == ["ann"]
+
+
+async def test_reports_are_sent_only_where_they_will_arrive(chat):
+    assert "Only moderators" in (await chat.send("moderate reports", channel="mods")).text
+    assert not chat.server.called("chat.postMessage")
+    chat.server.channels.remove(channel_id("mods"))
+    assert "/invite @atelier" in (await chat.send("moderate reports", channel="mods", by="mod")).text
+    assert "/invite @atelier" in (await chat.slash("/atelier moderate reports", at="mods", by="mod")).text
+    assert "Reports go to: no channel yet" in (await chat.send("moderate show", by="mod")).text
+    assert "Reports go to: #other" in (await chat.send("moderate reports", channel="other", by="mod")).text
+    assert await chat.channel("other") == []
