@@ -3,6 +3,7 @@
 import { capitalised, h, newId } from "./dom.js";
 
 const MOST_SEGMENTS = 4;
+const SHORT_TEXT_LENGTH = 20;
 const SLIDER_STEP = 0.05;
 const WIDEST_SLIDER = 10;
 
@@ -36,7 +37,7 @@ function text(option, isProminent, example) {
     ? h("textarea", { ...attributes, rows: 3, onkeydown: sendOnEnter })
     : h("input", attributes);
   control.value = option.default ?? "";
-  return labelled(option, control, "");
+  return labelled(option, control, option.max_length <= SHORT_TEXT_LENGTH ? "short" : "");
 }
 
 function sendOnEnter(event) {

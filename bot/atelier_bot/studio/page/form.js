@@ -5,13 +5,15 @@ import { plainField } from "./fields.js";
 import { pictureField } from "./picture-field.js";
 import { styleField } from "./style-field.js";
 
+const LINE_LENGTH = 100;
+
 /** `send(values)` resolves to whatever should be shown beside the button. */
 export function buildForm({ options, free_text, example }, { action, noStyle = "None", send }) {
   const isPrompt = (option) => option.name === free_text && option.kind === "text";
   const fields = options.map((option) => {
     if (option.kind === "picture") return { option, ...pictureField(option) };
     if (option.kind === "style") return { option, ...styleField(option, noStyle) };
-    const isProminent = isPrompt(option) && option.max_length > 100;
+    const isProminent = isPrompt(option) && option.max_length > LINE_LENGTH;
     return { option, ...plainField(option, { isProminent, example: isPrompt(option) && example }) };
   });
   pairAlternatives(fields);

@@ -7,6 +7,8 @@ import { drawLine, titleOf } from "./lines.js";
 import { compared, emptyFrame, framed, latestFrame } from "./viewer.js";
 
 const VIEW_LABELS = { picture: "Result", "before-and-after": "Side by side" };
+/** A choice of one of these holds for the next picture too. */
+const LASTING_VIEWS = ["Compare", VIEW_LABELS.picture];
 const download = h("a", { class: "button primary" }, "Download");
 let preferredView = "Compare";
 let drawn = {};
@@ -52,7 +54,7 @@ function drawViews({ files, before }) {
   show(first);
   if (labels.length < 2) return;
   const onchange = ({ target }) => {
-    if (labels.indexOf(target.value) < 2) preferredView = target.value;
+    if (LASTING_VIEWS.includes(target.value)) preferredView = target.value;
     show(target.value);
   };
   const choice = segmented(
