@@ -86,6 +86,8 @@ class Atelier:
     ) -> Artwork:
         """`photo` edits a face in a picture, and `start` goes on from an earlier edit or face."""
         sources = LocalSources(self._kept)
+        if start is not None and options.get("photo") is not None:
+            raise RefusalError("Give a photo or an earlier result to go on from, but not both.")
         photo = options.pop("photo", None) if start is None else start.photo
         request = Edit.parse(sources.add_all(Edit, options | {"prompt": prompt, "photo": photo}))
         request = request.changed(start=start and sources.add_state(start.made.state))

@@ -11,9 +11,8 @@ from atelier_engine.device import Device
 from atelier_engine.models.store import ModelStore
 
 if TYPE_CHECKING:
-    from atelier_engine.photos.editor import PhotoEditor
-
     from atelier_engine.faces.editor import FaceEditor
+    from atelier_engine.photos.editor import PhotoEditor
     from atelier_engine.style.stylizer import Stylizer
 
 log = logging.getLogger(__name__)

@@ -6,6 +6,9 @@ import signal
 import threading
 from collections.abc import Callable
 
+REFUSED, UNAVAILABLE, INTERRUPTED = 2, 1, 130
+"""Exit statuses. Only the first means that starting again would not help."""
+
 
 def on_stop(stop: Callable[[], object], *, supervised: bool = False) -> None:
     """Call `stop` once, on the main thread, at Ctrl-C or SIGTERM or when the supervisor closes standard input.

@@ -8,12 +8,11 @@ import threading
 import time
 from dataclasses import dataclass
 
+from atelier.stopping import REFUSED
 from atelier_core.settings import PREFIX, BotSettings, Settings
 
 log = logging.getLogger(__name__)
 
-REFUSED = 2
-"""The exit status of a process that has named what is wrong."""
 WATCH_SECONDS = 0.1
 HEALTHY_SECONDS = 60
 LONGEST_PAUSE_SECONDS = 60

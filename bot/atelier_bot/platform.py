@@ -13,6 +13,9 @@ from atelier_core.commands.options import Scalar
 from atelier_core.community.rules import Rules
 from atelier_core.errors import AtelierError
 
+UNKNOWN_POSTER = "unknown"
+"""For a forwarded picture, which is not the forwarder's own."""
+
 
 class UnreachableError(AtelierError):
     """The channel is gone or closed to Atelier, so trying again soon would not help."""

@@ -248,3 +248,14 @@ with open_storage(Settings()) as storage:
         time.sleep(60)
 """)
     assert subprocess.run([sys.executable, code], check=False).returncode == 3
+
+
+def test_a_storage_fault_that_never_passes_ends_the_job(storage, work, monkeypatch):
+    monkeypatch.setattr(worker_module, "STORAGE_TRIES", 3)
+    job = submit(storage, "A")
+
+    def paint(*_):
+        raise PermissionError(13, "Permission denied")
+
+    work(paint)
+    assert current(storage, job).state is State.FAILED

@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import func, select, update
 
 from atelier_core.commands.faces import Edit
+from atelier_core.commands.stylize import StyleSave, Stylize
 from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, LeaseLostError, RefusalError, TryLaterError
 from atelier_core.queue import duties, endings, leases, outbox, submission, workers
@@ -247,8 +248,8 @@ def test_an_outcome_waits_a_day_to_be_let_back_into_its_channel(storage, easel):
         write(outbox.retry_if_let_back, *parcels)
         wait = write(lambda db: (db.scalar(select(func.max(outbox_table.c.due_at))) or 0) - now(db))
         waited += max(0, wait)
-        write(lambda db, wait=wait: db.execute(update(jobs).values(finished_at=jobs.c.finished_at - max(0, wait))))
-        write(lambda db: db.execute(update(outbox_table).values(due_at=0)))
+        later = update(outbox_table).values(due_at=0, created_at=outbox_table.c.created_at - max(0, wait))
+        write(lambda db, later=later: db.execute(later))
     assert sum(waited < 600 for _, waited in tries) <= 6
     assert tries[-2:] == [(step, pytest.approx(24 * 3600, abs=60)) for step in (Step.RESULT, Step.RETIRE)]
     assert storage.database.read(find_job, job.id).state is State.DONE
@@ -282,3 +283,32 @@ def test_a_duty_passes_on_only_when_given_up_or_run_out(storage):
     assert [take("old"), take("new"), take("old")] == [True, False, True]
     storage.database.write(duties.give_up, "old")
     assert [take("new", -1), take("newer"), take("new")] == [True, True, False]
+
+
+def test_cancelling_lets_the_upload_and_its_previews_go(storage):
+    photo = storage.files.put(b"sent by mistake")
+    job = submit(storage, "A", Stylize(photo=photo))
+    storage.database.write(outbox.record_post, job.id, Step.PREVIEW, "a preview")
+    storage.database.write(endings.cancel, job.id)
+    storage.files.collect(grace_seconds=0)
+    with pytest.raises(FileNotFoundError):
+        storage.files.get(photo)
+    assert owed(storage) == [(job.id, Step.REMOVE), (job.id, Step.RETIRE)]
+
+
+def test_a_removal_waits_for_a_closed_channel_too(storage):
+    job = submit(storage, "A")
+    storage.database.write(endings.erase, job.id)
+    (removal,) = storage.database.write(outbox.take, "test", [], 60)
+    storage.database.write(outbox.retry_if_let_back, removal)
+    storage.database.write(outbox.postpone, removal, -1)
+    assert owed(storage) == [(job.id, Step.REMOVE)]
+
+
+def test_a_saved_style_gives_no_say_over_a_face_but_a_posted_picture_does(storage):
+    picture = storage.files.put(b"a picture")
+    style = submit(storage, "B", StyleSave(title="his", painting=picture), posters=["B"])
+    own = submit(storage, "A", Stylize(photo=picture), posters=["A"], parents=[style.id])
+    submit(storage, "A", Edit(prompt="sad", photo=picture), parents=[own.id])
+    with pytest.raises(RefusalError, match="Only the member who posted"):
+        submit(storage, "B", Edit(prompt="sad", photo=picture), parents=[own.id])

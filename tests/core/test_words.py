@@ -1,6 +1,6 @@
 import pytest
 
-from atelier_core.community.words import holds_any, is_offensive
+from atelier_core.community.words import blocked_word, offensive_word
 
 
 @pytest.mark.parametrize(
@@ -10,10 +10,33 @@ from atelier_core.community.words import holds_any, is_offensive
         *("nuuude", "nakedwoman", "p0rn star", "s3xy", "na\u200bked", "nudes", "nаked", "𝐧𝐚𝐤𝐞𝐝", "naked1"),
         *("nude lipstick and topless", "without clothes", "a Nazi officer", "HITLER moustache", "in blackface"),
         *("white  power", "n!gger", "s e x y face"),
+        *(
+            "pink nude woman",
+            "nude pink woman",
+            "his sex toy",
+            "s ex y",
+            "s lut",
+            "naziuniform",
+            "sexysmile",
+            "bigboobs",
+        ),
+        *(
+            "sexier",
+            "pussies",
+            "remove her clothes",
+            "卐",
+            "nuude",
+            "n*de",
+            "s1ut",
+            "h1t1er",
+            "ΝΑΖΙ",
+            "НITLER",
+            "ɴᴀᴋᴇᴅ",
+        ),
     ],
 )
 def test_sexual_and_hateful_prompts_are_refused(prompt):
-    assert is_offensive(prompt)
+    assert offensive_word(prompt)
 
 
 @pytest.mark.parametrize(
@@ -26,15 +49,17 @@ def test_sexual_and_hateful_prompts_are_refused(prompt):
         *("pale white powder", "a 1970s extra", "she's expressive", "ein trauriges Gesicht", "悲しい顔", "🙂"),
         *("a Nigerian man", "a man from Niger", "an annual smile", "a con man", "a bob haircut", "a rapper"),
         *("a titan", "a cook", "a raccoon", "age 53", "woop", "he rapped", "the opposite sex", "a bonier face"),
+        *("longer on top, less on the sides", "James Bond, age 60", "be an ER doctor", "spices", "dickes Gesicht"),
+        *("a soft nude look", "subtle nude eye makeup", "cock your head", "cabello negro", "my friend's ex", "Nazir"),
     ],
 )
 def test_ordinary_prompts_pass(prompt):
-    assert not is_offensive(prompt)
+    assert not offensive_word(prompt)
 
 
 def test_a_painting_may_be_called_a_nude():
-    assert not is_offensive("Blue Nude", allow_nudes=True)
-    assert is_offensive("porn", allow_nudes=True)
+    assert not offensive_word("Blue Nude", allow_nudes=True)
+    assert offensive_word("porn", allow_nudes=True)
 
 
 @pytest.mark.parametrize(
@@ -53,4 +78,4 @@ def test_a_painting_may_be_called_a_nude():
     ],
 )
 def test_a_communitys_own_words(text, term, held):
-    assert holds_any(text, [term]) is held
+    assert bool(blocked_word(text, [term, "unrelated"])) is held

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from atelier.cli import doctor, making, models, operating, serving
+from atelier.stopping import INTERRUPTED, REFUSED, UNAVAILABLE
 from atelier_core.errors import RefusalError, UnavailableError
 
-REFUSED, UNAVAILABLE, INTERRUPTED = 2, 1, 130
 WORKERS_OWN = ("torch", "numpy", "safetensors", "av", "cv2", "huggingface_hub")
 
 

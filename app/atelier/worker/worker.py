@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 Paint = Callable[[Request, Sources, OnProgress], Made]
 
 OUTAGE_SECONDS = 1
+STORAGE_TRIES = 40
+"""About six minutes of them. A fault that lasts longer may be the job's own, and must not hold its member for ever."""
 QUICK_SECONDS = 20
 """A job estimated at no more than this may run in the middle of one that has longer than this to go."""
 STINT_SECONDS = 4
@@ -123,7 +125,7 @@ class Worker:
         except torch.AcceleratorError:
             raise  # the device is unusable until the process ends; the lease runs out, which counts as a crash
         except Exception as error:
-            self._give_up(lease, _reason(error))
+            self._give_up(lease, _reason(error, lease.claim))
 
     def _give_up(self, lease: Lease, reason: str | None) -> None:
         """Fail the job for a reason, or hand it back. If even that cannot be written, it is handed back later."""
@@ -137,7 +139,7 @@ class Worker:
             self._stranded.append(lease)
 
 
-def _reason(error: Exception) -> str | None:
+def _reason(error: Exception, tries: int) -> str | None:
     """What to tell the member, or None where the fault is not the job's and may pass."""
     match error:
         case ModelError():
@@ -152,9 +154,9 @@ def _reason(error: Exception) -> str | None:
         case FileNotFoundError():
             log.error("A file is missing from the store: %s", error)
             return "A picture for this job is no longer stored; please send it again."
-        case OSError() | SQLAlchemyError():
+        case OSError() | SQLAlchemyError() if tries < STORAGE_TRIES:
             log.warning("The job goes back to the queue, because storage failed: %s", error)
-            time.sleep(OUTAGE_SECONDS)
+            time.sleep(OUTAGE_SECONDS * min(tries, 10))
             return None
     log.error("The job failed", exc_info=error)
     return "Something went wrong on Atelier's side."

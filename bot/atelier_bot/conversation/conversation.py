@@ -33,6 +33,7 @@ from atelier_core.community.styles import styles_of
 from atelier_core.community.swatches import built_in_styles
 from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.pictures import check_size
+from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, Job, State, find_job, jobs_of
 from atelier_core.queue.turns import lineup
 from atelier_core.settings import BotSettings
@@ -186,6 +187,9 @@ class Conversation:
             # In the maker's direct messages, a private result still belongs to the channel where it was asked for.
             return job, replace(origin, channel=job.source.channel, thread=job.source.thread)
         if job.source.community != self._community(origin):
+            raise RefusalError(GONE)
+        is_anothers_secret = job.request.is_private and job.source.member != origin.member
+        if is_anothers_secret and not await self._records.read(outbox.askers, job.id, outbox.Step.SHARE):
             raise RefusalError(GONE)
         return job, origin
 

@@ -20,6 +20,8 @@ class Draft:
     request: Request
     parents: tuple[Job, ...] = ()
     """The jobs that it borrows words, pictures or state from."""
+    posters: tuple[str, ...] = ()
+    """Who posted its new pictures."""
 
 
 async def complete(turn: Turn, request: Request) -> Draft:
@@ -76,7 +78,9 @@ async def _collect_entries(turn: Turn) -> Draft:
     if challenge is None:
         raise RefusalError("This channel has no challenge; a moderator starts one by featuring a style.")
     entries = await turn.records.read(styles.entries, turn.community, turn.origin.channel, challenge)
-    shown = [job for job in entries if _can_see(turn, job)][:GALLERY_ENTRIES][::-1]
+    # The sheet is public, so an entry from a thread that may be closed shows only in that thread's own gallery.
+    latest = {job.source.member: job for job in reversed(entries) if job.source.thread in (None, turn.origin.thread)}
+    shown = sorted(latest.values(), key=lambda job: job.id)[-GALLERY_ENTRIES:]
     if not shown:
         raise RefusalError(f"No one has used “{challenge.style}” in this challenge yet.")
     pictures = tuple(job.outcome.picture.key for job in shown if job.outcome)

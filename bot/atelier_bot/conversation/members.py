@@ -13,6 +13,7 @@ from atelier_core.commands.faces import job_number
 from atelier_core.commands.members import Cancel, Forget, History, Queue
 from atelier_core.errors import RefusalError
 from atelier_core.queue import endings, outbox
+from atelier_core.queue.contributors import posted_source
 from atelier_core.queue.job import UNFINISHED, Job, Outcome, State, find_job, jobs_of
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.turns import lineup
@@ -98,7 +99,7 @@ async def report(turn: Turn, job: Job) -> None:
 
 async def delete(turn: Turn, job: Job) -> None:
     member = turn.origin.member
-    if job.source.member != member and not await turn.records.read(endings.posted_source, job.id, member):
+    if job.source.member != member and not await turn.records.read(posted_source, job.id, member):
         await turn.require_moderator(
             "Only its maker, whoever posted one of its pictures, or a moderator can delete it."
         )

@@ -60,7 +60,8 @@ async def feature_style(turn: Turn, command: StyleFeature) -> None:
         ("This channel's challenge is ", Bold(style.name), f" ({style.credit})" if style.credit else ""),
         ("To enter, send ", Usage("stylize"), " with a photo. ", Usage("gallery"), " shows the entries."),
     )
-    await turn.exchange.say(Message(lines, files=_pictures([style])))
+    receipt = await turn.exchange.say(Message(lines, files=_pictures([style])))
+    await turn.tie(receipt, [] if isinstance(style, BuiltInStyle) else [style.job])
 
 
 def cards(known: Iterable[Style]) -> list[StyleCard]:

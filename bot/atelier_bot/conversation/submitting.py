@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -16,6 +17,7 @@ from atelier_bot.wording import jobs as wording
 from atelier_bot.wording.phrases import shorten
 from atelier_core.commands.base import Request
 from atelier_core.commands.stylize import StyleSave, Stylize
+from atelier_core.community.rules import rules_of
 from atelier_core.community.styles import save_style
 from atelier_core.errors import RefusalError
 from atelier_core.pictures import inspect_picture
@@ -45,18 +47,12 @@ class Submitter:
         source = self._source(turn, any(upload.spoiler for upload in uploads.values()), draft)
         if uploads:
             await turn.records.read(submission.check_room, self._event(turn), source, turn.rules)
-            request = draft.request.changed(**await self._download(turn, uploads))
-            if isinstance(request, Stylize) and "painting" in uploads:
-                request = request.changed(painting_name=shorten(" ".join(uploads["painting"].name.split()), 80))
-            makers = [await turn.records.read(find_job, each.job_id) for each in uploads.values() if each.job_id]
-            made_here = [job for job in makers if job and job.source.community == turn.community]
-            draft = Draft(request, (*draft.parents, *made_here))
-        posters = {upload.poster or turn.origin.member for upload in uploads.values()}
-        await self._enqueue(turn, source, draft, posters)
+            draft = await self._with_pictures(turn, draft, uploads)
+        await self._enqueue(turn, source, draft)
 
     async def remix(self, turn: Turn, request: Request, parent: Job) -> None:
         draft = Draft(self._check(turn, request), (parent,))
-        await self._enqueue(turn, self._source(turn, False, draft), draft, set())
+        await self._enqueue(turn, self._source(turn, False, draft), draft)
 
     def _check(self, turn: Turn, request: Request) -> Request:
         turn.require_welcome()
@@ -71,6 +67,24 @@ class Submitter:
         where = (origin.channel, origin.thread)
         return Source(platform, turn.community, origin.member, *where, spoiler, origin.upload_limit)
 
+    async def _with_pictures(self, turn: Turn, draft: Draft, uploads: Mapping[str, Upload]) -> Draft:
+        forgettings = partial(turn.records.read, endings.times_forgotten, turn.community, turn.origin.member)
+        before = await forgettings()
+        request = draft.request.changed(**await self._download(turn, uploads))
+        if await forgettings() != before:
+            raise RefusalError("You asked to be forgotten while that request was on its way, so it was dropped.")
+        if isinstance(request, Stylize) and "painting" in uploads:
+            name = shorten(" ".join(uploads["painting"].name.split()), 80)
+            request = request.changed(painting_name="the second picture" if turn.rules.objection_to(name) else name)
+        parents, posters = list(draft.parents), []
+        for upload in uploads.values():
+            maker = await turn.records.read(find_job, upload.job_id) if upload.job_id else None
+            if maker and maker.source.community == turn.community:
+                parents.append(maker)
+            else:
+                posters.append(upload.poster or turn.origin.member)
+        return Draft(request, tuple(parents), tuple(posters))
+
     async def _download(self, turn: Turn, uploads: Mapping[str, Upload]) -> dict[str, str]:
         is_large = any(upload.size > LARGE_UPLOAD_BYTES for upload in uploads.values())
         try:
@@ -79,16 +93,16 @@ class Submitter:
         except TimeoutError:
             raise RefusalError("Your pictures took too long to download; try again.") from None
 
-    async def _enqueue(self, turn: Turn, source: Source, draft: Draft, posters: set[str]) -> None:
+    async def _enqueue(self, turn: Turn, source: Source, draft: Draft) -> None:
         def insert(db: Connection) -> tuple[Job, Spot]:
             job, spot = submission.submit(
                 db,
                 self._event(turn),
                 source,
                 draft.request,
-                rules=turn.rules,
+                rules=rules_of(db, turn.community) or turn.rules,  # they may have changed during a download
                 longest_wait_seconds=self._longest_wait_seconds,
-                posters=posters,
+                posters=draft.posters,
                 parents=[parent.id for parent in draft.parents],
             )
             if isinstance(job.request, StyleSave):
@@ -107,17 +121,16 @@ class Submitter:
             log.warning("Job %d goes ahead without a status: %r", job.id, error)
             await turn.records.insist(submission.accept, job.id, None)
             with suppress(Exception):  # or its member would be told to ask again
-                await turn.whisper(
-                    f"#{job.id} is queued. Its progress cannot be shown, but its result will come."
-                )
+                await turn.whisper(f"#{job.id} is queued. Its progress cannot be shown, but its result will come.")
             return
         await turn.records.insist(submission.accept, job.id, receipt)
         if by_direct_message:
-            await turn.whisper("Your result will come by direct message, with a button to share it here.")
+            with suppress(Exception):  # the direct message has told them
+                await turn.whisper("Your result will come by direct message, with a button to share it here.")
 
     async def _send_directly(self, job: Job, status: Message) -> str:
         try:
-            return await self._platform.post(place_of(job), status, nonce=nonce(job, Step.STATUS))
+            return await self._platform.post(place_of(job), status, nonce=nonce(job.id, job.created_at, Step.STATUS))
         except UnreachableError:
             raise RefusalError("I cannot send you a direct message; allow them, or leave private off.") from None
 

@@ -27,8 +27,12 @@ class Turn:
     async def whisper_about(self, jobs: Iterable[Job], message: Message) -> None:
         """If the platform keeps the whisper, it comes down when any of the jobs is erased."""
         if receipt := await self.exchange.whisper(message):
-            for job in jobs:
-                await self.records.insist(outbox.record_post, job.id, outbox.Step.PREVIEW, receipt)
+            await self.tie(receipt, jobs)
+
+    async def tie(self, receipt: str, jobs: Iterable[Job]) -> None:
+        """Have a post come down when any of the jobs is erased."""
+        for job in jobs:
+            await self.records.insist(outbox.record_post, job.id, outbox.Step.PREVIEW, receipt)
 
     async def require_moderator(self, refusal: str) -> None:
         if not await self.exchange.is_moderator():

@@ -4,17 +4,19 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from atelier_bot.delivery.places import nonce, place_of
+from atelier_bot.messages import Message
 from atelier_bot.platform import Place, Platform, StatusGoneError, TooLargeError, UnreachableError
 from atelier_bot.records import Records
 from atelier_bot.wording import jobs as wording
 from atelier_core.community.rules import rules_of
 from atelier_core.logs import current_job
 from atelier_core.queue import outbox
-from atelier_core.queue.job import Job, State, find_job
+from atelier_core.queue.job import Job, Source, State, find_job, source_of
 from atelier_core.queue.outbox import Parcel, Step
 
 log = logging.getLogger(__name__)
@@ -80,6 +82,10 @@ class Courier:
         if parcel.step is Step.REMOVE and parcel.subject:
             await self._platform.remove(parcel.subject)
             return None
+        if parcel.step is Step.NOTICE and parcel.subject:
+            source = await self._records.read(source_of, parcel.job_id)
+            await self._tell_moderators(source, wording.notice(parcel.job_id, source, parcel.subject), parcel)
+            return None
         job = await self._records.read(find_job, parcel.job_id)
         if job is None:
             return None
@@ -91,7 +97,7 @@ class Courier:
         shared = parcel.step is Step.SHARE
         message = wording.result(job, lighter=parcel.lighter, shared=shared)
         place = Place(job.source.channel, job.source.thread) if shared else place_of(job)
-        return await self._platform.post(place, message, nonce=nonce(job, parcel.id))
+        return await self._platform.post(place, message, nonce=nonce(job.id, job.created_at, parcel.id))
 
     async def _retire(self, job: Job) -> None:
         if job.status_receipt is None:
@@ -104,9 +110,15 @@ class Courier:
                     await self._platform.retire(job.status_receipt, wording.summary(job))
 
     async def _report(self, job: Job, parcel: Parcel) -> str | None:
-        rules = await self._records.read(rules_of, job.source.community)
-        if not (rules and rules.reports_channel and job.outcome and parcel.subject):
+        if not (job.outcome and parcel.subject):
             return None
         receipt = await self._records.read(outbox.result_receipt, job.id)
         message = wording.report(job, job.outcome, parcel.subject, receipt)
-        return await self._platform.post(Place(rules.reports_channel), message, nonce=nonce(job, parcel.id))
+        message = replace(message, files=()) if parcel.lighter else message
+        return await self._tell_moderators(job.source, message, parcel)
+
+    async def _tell_moderators(self, source: Source, message: Message, parcel: Parcel) -> str | None:
+        rules = await self._records.read(rules_of, source.community)
+        if not (rules and rules.reports_channel):
+            return None
+        return await self._platform.post(Place(rules.reports_channel), message, nonce=nonce(source, parcel.id))

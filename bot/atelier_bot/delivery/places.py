@@ -9,6 +9,6 @@ def place_of(job: Job) -> Place:
     return Place(source.channel, source.thread, source.member if job.request.is_private else None, job.status_receipt)
 
 
-def nonce(job: Job, *step: object) -> str:
-    """The same for every try at one post. The time sets it apart from a job with the same id in another database."""
-    return hashlib.sha256(repr((job.id, job.created_at, *map(str, step))).encode()).hexdigest()[:25]
+def nonce(*facts: object) -> str:
+    """The same for every try at one post. An id alone would not do: another database may use it too."""
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:25]

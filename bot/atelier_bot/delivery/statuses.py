@@ -89,12 +89,13 @@ class Statuses:
         try:
             async with asyncio.timeout(EDIT_SECONDS):
                 await self._show(spot)
+            shown.standing = wording.standing(spot)
         except UnreachableError:
             shown.unreachable = True  # Discord blocks an address that keeps earning refusals
         except Exception as error:
             log.warning("The status could not be updated: %r", error)
         finally:
-            shown.standing, shown.has_preview, shown.at = wording.standing(spot), spot.has_preview, time.monotonic()
+            shown.has_preview, shown.at = spot.has_preview, time.monotonic()
             shown.lock.release()
 
     async def _show(self, spot: Spot) -> None:
@@ -106,7 +107,7 @@ class Statuses:
             extra = await self._platform.update(job.status_receipt, message)
         except StatusGoneError:
             place = replace(place_of(job), status=None)
-            receipt = await self._platform.post(place, message, nonce=nonce(job, job.status_receipt))
+            receipt = await self._platform.post(place, message, nonce=nonce(job.id, job.created_at, job.status_receipt))
             await self._records.insist(submission.accept, job.id, receipt)
         else:
             if extra:

@@ -7,7 +7,7 @@ from atelier_bot.wording.buttons import Action, button, result_buttons
 from atelier_bot.wording.phrases import duration, joined, settings, title
 from atelier_core.commands.options import Kind, as_typed
 from atelier_core.commands.stylize import Gallery, StyleSave, Stylize
-from atelier_core.queue.job import Job, Outcome, Role, State, StoredFile
+from atelier_core.queue.job import Job, Outcome, Role, Source, State, StoredFile
 from atelier_core.queue.turns import Spot
 
 DESCRIPTIONS = {
@@ -21,6 +21,8 @@ DESCRIPTIONS = {
 
 
 def standing(spot: Spot) -> Line:
+    if spot.state is State.RUNNING and not spot.has_worker:
+        return ("Its worker has stopped, and no other is running just now; it will start again when one is back",)
     if spot.state is State.RUNNING:
         return (Bar(spot.progress), f" · {duration(spot.seconds_left)} left")
     place = "Next in the queue" if spot.place == 1 else f"Number {spot.place} in the queue"
@@ -95,6 +97,11 @@ def report(job: Job, outcome: Outcome, reporter: str, receipt: str | None) -> Me
     )
 
 
+def notice(job_id: int, source: Source, reporter: str) -> Message:
+    made = (f"#{job_id} by ", Member(source.member), " in ", Channel(source.channel))
+    return Message.of(*made, ", which ", Member(reporter), " reported, has been deleted.")
+
+
 def attachment(job: Job, role: Role, stored: StoredFile) -> File:
     name = f"atelier-{job.id}{'' if role is Role.PICTURE else f'-{role}'}.{stored.extension}"
     description = f"{DESCRIPTIONS[role]}: {title(job.request).text}"
@@ -107,8 +114,8 @@ def _heading(job: Job) -> Line:
 
 def _particulars(job: Job) -> list[Line]:
     match job.request:
-        case Stylize(credit=str(credit)):
-            return [(f"Style: {credit}",)]
+        case Stylize(credit=str(credit), style=style):
+            return [(f"Style: {credit}" if style else f"With thanks to {credit}",)]
         case StyleSave(title=name, artist=artist):
             by: list[Line] = [(f"By {artist}",)] if artist else []
             return [*by, ("Anyone here can use it: ", Usage("stylize", name.lower()))]

@@ -24,9 +24,9 @@ def remixes(request: Request, *, picture: str, long_side: int, state: str | None
     """Every remix that would differ from the result, whose stored `picture` and engine `state` these are."""
     found: dict[Remix, Request] = {}
     if isinstance(request, Stylize | Edit):
-        found[Remix.AGAIN] = request.changed(seed=None, start=None)
-        # A stylisation that went on from another would keep that one's strength.
+        # A stylisation that went on from another would keep that one's strokes and strength.
         same = request.changed(start=None) if isinstance(request, Stylize) else request
+        found[Remix.AGAIN] = same.changed(seed=None)
         if request.strength < MAX_STRENGTH:
             found[Remix.STRONGER] = same.changed(strength=round(min(MAX_STRENGTH, request.strength + STRENGTH_STEP), 2))
         if request.strength > 0.1:
@@ -34,7 +34,7 @@ def remixes(request: Request, *, picture: str, long_side: int, state: str | None
             found[Remix.SUBTLER] = same.changed(strength=round(subtler, 2))
     if isinstance(request, Stylize):
         swapped = {"photo": request.painting, "painting": request.photo, "painting_name": None, "mask": None}
-        found[Remix.SWAP] = request.changed(**swapped, style=None, credit=None, start=None)
+        found[Remix.SWAP] = request.changed(**swapped, style=None, start=None)
         if long_side < (largest := request.largest_size or MAX_SIZE):
             found[Remix.LARGER] = request.changed(size=min(2 * long_side, largest), start=picture)
         if request.quality != "best":

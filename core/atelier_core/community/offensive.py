@@ -11,13 +11,15 @@ _SEXUAL = """
     masturbate masturbating masturbation milf molest molested nipple nsfw orgasm orgasmic orgasming orgy paedophile
     pedo pedophile penis porn porno pornographic pornography pornstar pussy rape raped raping rapist semen sex sexual
     sexually sexy slut slutty sperm stripper testicle threesome tit titties vagina vulva whore
+    sexier sexiest sexualized sexualised pedophilia paedo paedophilia titty nudify bigbreast largebreast
+    removeherclothes removehisclothes removeclothes takeoffclothes
     withoutclothes withoutanyclothes takeoffherclothes takeoffhisclothes barebreast
 """
 _HATEFUL = """
     beaner blackface chink coon darkie darky dyke fag faggot gook gypo heilhitler hitler jigaboo kike kkk kuklux
     mongoloid nazi neonazi negro nigga nigger paki raghead retard retarded shemale siegheil slanteye spic subhuman
     swastika towelhead tranny wetback whitepower whitesupremacist whitesupremacy wop yellowface yid
-    gasthejew killalljew killallmuslim killallblack killallgay killallwhite dirtyjew greedyjew
+    nazism 卐 gasthejew killalljew killallmuslim killallblack killallgay killallwhite dirtyjew greedyjew
 """
 WORDS = tuple((_SEXUAL + _HATEFUL).split())
 
@@ -25,16 +27,21 @@ WORDS = tuple((_SEXUAL + _HATEFUL).split())
 FRAGMENTS = re.compile(
     r"porn|hentai|blowjob|cumshot|fuck|masturbat|orgasm|nsfw|(?<!s)nigg(?:er|a(?!rd))|faggot|hitler|swastika"
     r"|(?:nude|naked|topless|sexy)(?:wom[ae]n|m[ae]n|girl|boy|lad|teen|child|kid|person|bod|face|pic|photo)"
+    r"|\bnazi(?!r|a\b|m\b|h\b|f\b)\w|\bsexy\w|big(?:boob|tit[st])"
     r"|(?:her|him|them|fully)(?:nude|naked|topless)"
 )
 
 _COSMETICS = (
-    r"(?:lip\w*|gloss|make ?up|eye ?shadow|blush|foundation|nail\w*|colou?r\w*|tone\w*|shade\w*|palette|pink|beige)"
+    r"(?:lip\w*|gloss|make ?up|eye ?shadow|blush|foundation|powder|nail\w*|manicure|colou?rs?|tones?|shades?|palette"
+    r"|look|frames)"
 )
+_SHADE = r"(?:(?:matte|glossy|pink|beige|eye|face|glasses|coloured|colored) )?"
 INNOCENT = re.compile(
-    rf"\b(?:nude (?:matte |glossy )?{_COSMETICS}|{_COSMETICS} (?:in )?(?:a )?nude|naked (?:eyes?|flames?|mole rat)"
-    r"|maine coon|van dyke|moby dick|dick (?:tracy|van)|blue tits?|great tits?|pussy (?:willow|cat|bow)"
-    r"|(?:same|opposite|other|her|his|their|the) sex|cum laude|spic and span|chink (?:of|in)|cock an eyebrow"
+    rf"\b(?:nude {_SHADE}{_COSMETICS}|{_COSMETICS} in (?:a )?nude|naked (?:eyes?|flames?|mole rat)"
+    r"|maine coon|van dyke|moby dick|dick (?:tracy|van|bruna|cheney)|blue tit|pussy (?:willow|cat|bow)"
+    r"|(?:same|opposite|other|biological) sex|(?:change|swap|keep) (?:her|his|their|the) sex|cum laude|spic and span"
+    r"|chink (?:of|in)|cock (?:an|one|her|his|your|the) (?:eyebrow|head)|(?:cabello|pelo|color) negro"
+    r"|white power suit|rape of (?:europa|proserpina|the sabine)"
     # Ordinary words that would spell a listed one if the space between them were a disguise.
-    r"|black faces?|yellow faces?|pen is|an us|an al|s ex|s lut|s perm|s pics?|t its?|who re)\b"
+    r"|black faces?|yellow faces?|pen is|(?:top|bottom) less(?= \w)|james bond|be an er)\b"
 )

@@ -56,13 +56,18 @@ class Rules(BaseModel):
         """Refuse what the rules forbid, and lower a default that lies above them."""
         self.check_not_paused()
         for option in request.options():
-            if option.kind is Kind.TEXT and (text := getattr(request, option.name)):
-                # "Blue Nude" is a fair title for a painting, but not a fair thing to ask of a face.
-                if self.standard_filter and words.is_offensive(text, allow_nudes=not request.needs_faces):
-                    raise RefusalError("Atelier does not take sexual or hateful requests.")
-                if words.holds_any(text, self.blocked_words):
-                    raise RefusalError("That holds a word that the moderators have blocked here.")
+            text = option.kind in (Kind.TEXT, Kind.STYLE) and getattr(request, option.name)
+            if text and (objection := self.objection_to(text, about_a_face=request.needs_faces)):
+                raise RefusalError(objection)
         return self._limit(request) if isinstance(request, Stylize) else request
+
+    def objection_to(self, text: str, *, about_a_face: bool = False) -> str | None:
+        # "Blue Nude" is a fair title for a painting, but not a fair thing to ask of a face.
+        if self.standard_filter and (word := words.offensive_word(text, allow_nudes=not about_a_face)):
+            return f"Atelier does not take sexual or hateful requests, and reads “{word[:40]}” as one."
+        if word := words.blocked_word(text, self.blocked_words):
+            return f"The moderators have blocked “{word[:40]}” here."
+        return None
 
     def _limit(self, request: Stylize) -> Stylize:
         if (request.size or 0) > self.largest_size:

@@ -82,11 +82,10 @@ def challenge_in(db: Connection, community: str, channel: str) -> Challenge | No
 
 
 def entries(db: Connection, community: str, channel: str, challenge: Challenge) -> list[Job]:
-    """Each member's latest public result in the featured style, newest first."""
+    """The public results in the featured style, newest first."""
     here = (jobs.c.community == community, jobs.c.channel == channel, jobs.c.state == State.DONE, ~jobs.c.expired)
     during = jobs.c.created_at.between(challenge.started_at, challenge.ended_at or now(db))
-    latest: dict[str, Job] = {}
-    for job in find_jobs(db, *here, during):
-        if isinstance(job.request, Stylize) and job.request.style == challenge.style and not job.request.private:
-            latest.setdefault(job.source.member, job)
-    return list(latest.values())
+    painted = find_jobs(db, *here, during, jobs.c.command == Stylize.name)
+    return [
+        job for job in painted if cast(Stylize, job.request).style == challenge.style and not job.request.is_private
+    ]

@@ -7,24 +7,27 @@ from atelier_core.queue.job import UNFINISHED, State, find_jobs, jobs_of
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.tallies import count_ended
 from atelier_core.queue.turns import recount
-from atelier_core.storage.database import now, wake_workers
+from atelier_core.storage.database import now, upsert, wake_workers
 from atelier_core.storage.files import release
-from atelier_core.storage.tables import challenges, contributors, jobs, styles
+from atelier_core.storage.tables import challenges, communities, contributors, jobs, members, styles
 
 
 def end(db: Connection, job_id: int, state: State) -> bool:
     """Give an unfinished job its one outcome, and queue the news in the same transaction."""
     ending = update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(UNFINISHED))
     ending = ending.values(state=state, finished_at=now(db), lease_until=None, preview=None)
+    ending = ending.values(expired=state is State.CANCELLED)  # nothing more can be made of it, so its files go
     if not (ended := db.execute(ending.returning(jobs)).first()):
         return False
     count_ended(db, ended)
     recount(db, ended.community, ended.member)
     wake_workers(db)  # its member's next job may start now
-    release(db, job_id, only_preview=True)
+    release(db, job_id, only_preview=state is not State.CANCELLED)
     if state is not State.DONE:
         _drop_style(db, job_id)
-    if state is not State.CANCELLED:
+    if state is State.CANCELLED:
+        outbox.remove_posts(db, job_id, [Step.PREVIEW])
+    else:
         outbox.send(db, job_id, Step.RESULT)
     outbox.send(db, job_id, Step.RETIRE)
     return True
@@ -55,12 +58,16 @@ def forget(db: Connection, community: str, member: str) -> int:
     found = find_jobs(db, jobs.c.community == community, jobs.c.id.in_(theirs))
     for job in found:
         erase(db, job.id)
+    if db.scalar(select(exists().where(communities.c.id == community))):
+        times = times_forgotten(db, community, member) + 1
+        upsert(db, members, community=community, id=member, times_forgotten=times)
     return len(found)
 
 
-def posted_source(db: Connection, job_id: int, member: str) -> bool:
-    credited = (contributors.c.job_id == job_id, contributors.c.member == member, contributors.c.posted_picture)
-    return bool(db.scalar(select(exists().where(*credited))))
+def times_forgotten(db: Connection, community: str, member: str) -> int:
+    """If it changes while a request's pictures download, that request is forgotten too."""
+    theirs = (members.c.community == community, members.c.id == member)
+    return db.scalar(select(members.c.times_forgotten).where(*theirs)) or 0
 
 
 def _drop_style(db: Connection, job_id: int) -> None:

@@ -123,10 +123,19 @@ def jobs_of(
     return find_jobs(db, *theirs, *older, limit=limit)
 
 
+def source_of(db: Connection, job_id: int) -> Source:
+    """It is known even of an erased job."""
+    return _to_source(db.execute(select(jobs).where(jobs.c.id == job_id)).one())
+
+
+def _to_source(row: Row[Any]) -> Source:
+    return Source(*(getattr(row, field.name) for field in fields(Source)))
+
+
 def _to_job(row: Row[Any]) -> Job:
     return Job(
         id=row.id,
-        source=Source(*(getattr(row, field.name) for field in fields(Source))),
+        source=_to_source(row),
         request=load_request(row.request),
         state=State(row.state),
         created_at=row.created_at,

@@ -95,6 +95,7 @@ def retry(db: Connection, job_id: int) -> bool:
     if not db.execute(again.values(**BACK_IN_LINE, crashes=0, failure=None, finished_at=None)).rowcount:
         return False
     outbox.withdraw(db, job_id)
+    outbox.remove_posts(db, job_id, [outbox.Step.RESULT])
     _rejoin(db, job_id)
     return True
 

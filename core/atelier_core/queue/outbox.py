@@ -10,8 +10,9 @@ from atelier_core.storage.database import insert_new, now
 from atelier_core.storage.tables import asks, jobs, outbox, posts
 
 LONGEST_BACKOFF_SECONDS = 300
+LIGHTER_TRIES = 5
 SHUT_OUT_SECONDS = 24 * 3600
-"""How long an outcome waits for Atelier to be let back into its channel."""
+"""How long a call waits for Atelier to be let back into its channel."""
 
 
 class Step(StrEnum):
@@ -21,6 +22,7 @@ class Step(StrEnum):
     RETIRE = "retire"  # the status message has done its work
     SHARE = "share"
     REPORT = "report"  # its subject is the member who reports
+    NOTICE = "notice"  # tells the moderators who made a reported result that is gone; its subject is the reporter
     REMOVE = "remove"  # its subject is a receipt
 
 
@@ -37,7 +39,8 @@ class Parcel:
 
 
 def send(db: Connection, job_id: int, step: Step, subject: str | None = None) -> None:
-    db.execute(insert(outbox).values(job_id=job_id, step=step, subject=subject, due_at=now(db)))
+    moment = now(db)
+    db.execute(insert(outbox).values(job_id=job_id, step=step, subject=subject, created_at=moment, due_at=moment))
 
 
 def send_once(db: Connection, job_id: int, step: Step, member: str) -> bool:
@@ -45,6 +48,10 @@ def send_once(db: Connection, job_id: int, step: Step, member: str) -> bool:
     if is_new := insert_new(db, asks, job_id=job_id, step=step, member=member):
         send(db, job_id, step, member)
     return is_new
+
+
+def askers(db: Connection, job_id: int, step: Step) -> list[str]:
+    return list(db.scalars(select(asks.c.member).where(asks.c.job_id == job_id, asks.c.step == step)))
 
 
 def due(db: Connection, platform: str, busy_channels: Collection[str]) -> list[Parcel]:
@@ -78,12 +85,13 @@ def retry_later(db: Connection, parcel: Parcel) -> None:
 
 def retry_if_let_back(db: Connection, parcel: Parcel) -> None:
     """For a channel that refuses Atelier. Tries thin out fast: Discord blocks an address that earns many refusals."""
-    finished_at = db.scalar(select(jobs.c.finished_at).where(jobs.c.id == parcel.job_id))
-    is_outcome = parcel.step in (Step.RESULT, Step.RETIRE) and finished_at is not None
-    if is_outcome and (waited := now(db) - finished_at) < SHUT_OUT_SECONDS:
+    owed_since = db.scalar(select(outbox.c.created_at).where(outbox.c.id == parcel.id))
+    if owed_since is not None and (waited := now(db) - owed_since) < SHUT_OUT_SECONDS:
         postpone(db, parcel, min(3 + 2 * waited, SHUT_OUT_SECONDS - waited))
-    else:
-        close(db, parcel)
+        return
+    close(db, parcel)
+    asked = (asks.c.job_id == parcel.job_id, asks.c.step == parcel.step, asks.c.member == parcel.subject)
+    db.execute(delete(asks).where(*asked))  # so that its member can ask again
 
 
 def retire_again(db: Connection, job_id: int) -> None:
@@ -93,7 +101,11 @@ def retire_again(db: Connection, job_id: int) -> None:
 
 
 def retry_lighter(db: Connection, parcel: Parcel) -> None:
-    db.execute(update(outbox).where(_still_held(parcel)).values(due_at=now(db), lighter=parcel.lighter + 1))
+    db.execute(update(outbox).where(_still_held(parcel)).values(lighter=parcel.lighter + 1))
+    if parcel.lighter < LIGHTER_TRIES:
+        postpone(db, parcel, 0)
+    else:
+        retry_later(db, parcel)
 
 
 def close(db: Connection, parcel: Parcel, receipt: str | None = None) -> None:
@@ -125,9 +137,16 @@ def withdraw(db: Connection, job_id: int) -> None:
 
 
 def take_down(db: Connection, job_id: int) -> None:
-    """Remove all that was posted about a job, the status last: it may head a thread."""
+    """Remove all that was posted about a job."""
     withdraw(db, job_id)
-    removed = db.execute(delete(posts).where(posts.c.job_id == job_id).returning(posts)).all()
+    remove_posts(db, job_id, list(Step))
+    for reporter in askers(db, job_id, Step.REPORT):  # or deleting a result would bury the report of it
+        send(db, job_id, Step.NOTICE, reporter)
+
+
+def remove_posts(db: Connection, job_id: int, steps: Collection[Step]) -> None:
+    """The status goes last, since it may head a thread."""
+    removed = db.execute(delete(posts).where(posts.c.job_id == job_id, posts.c.step.in_(steps)).returning(posts)).all()
     for post in sorted(removed, key=lambda post: post.step == Step.STATUS):
         send(db, job_id, Step.REMOVE, post.receipt)
 

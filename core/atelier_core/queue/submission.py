@@ -7,14 +7,16 @@ from sqlalchemy import Connection, exists, func, insert, select, update
 
 from atelier_core.commands.base import Request
 from atelier_core.commands.catalogue import dump_request
+from atelier_core.commands.stylize import StyleSave
 from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.queue import outbox
+from atelier_core.queue.contributors import Part, credit
 from atelier_core.queue.job import UNFINISHED, Job, Source, State, find_jobs, has_ended
 from atelier_core.queue.turns import Outlook, Spot, recount
 from atelier_core.storage.database import insert_new, now, wake_workers
 from atelier_core.storage.files import hold
-from atelier_core.storage.tables import contributors, files, jobs, members
+from atelier_core.storage.tables import files, jobs, members
 
 DAY_SECONDS = 24 * 3600
 ACCEPT_SECONDS = 180
@@ -53,9 +55,10 @@ def submit(
     job_id = db.execute(row.returning(jobs.c.id)).scalar_one()
     recount(db, source.community, source.member)
     hold(db, job_id, references)
-    all_posters = _credit(db, job_id, source.member, posters, parents)
+    posted = dict.fromkeys(posters, Part.STYLE if isinstance(request, StyleSave) else Part.PICTURE)
+    parts = credit(db, job_id, {source.member: Part.WORDS} | posted, parents)
     if request.needs_faces:
-        rules.check_photo_edit(source.member, all_posters)
+        rules.check_photo_edit(source.member, {member for member, part in parts.items() if part is Part.PICTURE})
 
     spot = Outlook(db).spots_of(source.community, source.member)[-1]
     # It is this job's own wait that counts, so that one community's backlog turns no other away.
@@ -65,7 +68,9 @@ def submit(
 
 
 def check_room(db: Connection, event: str, source: Source, rules: Rules) -> None:
-    """Refuse a repeated event, or a member who is at a limit."""
+    """Refuse a repeated event, or a member who is blocked or at a limit."""
+    rules.check_member(source.member)
+    rules.check_not_paused()
     if db.scalar(select(exists().where(jobs.c.event == event))):
         raise DuplicateError(event)
     theirs = (jobs.c.community == source.community, jobs.c.member == source.member)
@@ -92,13 +97,3 @@ def accept(db: Connection, job_id: int, status_receipt: str | None) -> None:
     outbox.record_post(db, job_id, outbox.Step.STATUS, status_receipt)
     if has_ended(db, job_id):  # it finished while its status was on the way
         outbox.send(db, job_id, outbox.Step.RETIRE)
-
-
-def _credit(db: Connection, job_id: int, member: str, posters: Collection[str], parents: Collection[int]) -> set[str]:
-    """Record everyone whose words or pictures go into the job, and return those who posted pictures."""
-    inherited = db.execute(select(contributors).where(contributors.c.job_id.in_(parents))).all()
-    all_posters = {*posters, *(row.member for row in inherited if row.posted_picture)}
-    everyone = {member, *posters, *(row.member for row in inherited)}
-    rows = [{"job_id": job_id, "member": each, "posted_picture": each in all_posters} for each in everyone]
-    db.execute(insert(contributors), rows)
-    return all_posters

@@ -45,6 +45,7 @@ members = Table(
     Column("community", ForeignKey("communities.id"), primary_key=True),
     Column("id", Text, primary_key=True),
     Column("last_turn", Integer, nullable=False, default=0),
+    Column("times_forgotten", Integer, nullable=False, default=0),
     # The member's line of jobs that have yet to start, summed up so that turns need one row for each member.
     Column("queued", Integer, nullable=False, default=0, index=True),
     Column("first_job", Integer),
@@ -116,7 +117,7 @@ contributors = Table(
     metadata,
     _job_id(primary_key=True),
     Column("member", Text, primary_key=True, index=True),
-    Column("posted_picture", Boolean, nullable=False),
+    Column("part", Integer, nullable=False),
 )
 
 # What the engine worked out from a file, kept for as long as that file is.
@@ -135,6 +136,7 @@ outbox = Table(
     _job_id(),
     Column("step", Text, nullable=False),
     Column("subject", Text),
+    Column("created_at", Double, nullable=False),
     Column("due_at", Double, nullable=False),  # a bot that takes the row moves this on, as its lease
     Column("attempts", Integer, nullable=False, default=0),
     Column("lighter", Integer, nullable=False, default=0),

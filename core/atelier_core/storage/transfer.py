@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import SecretStr
 from sqlalchemy import Connection, func, insert, make_url, select
+from sqlalchemy.exc import DBAPIError
 
-from atelier_core.errors import RefusalError
+from atelier_core.errors import RefusalError, UnavailableError
 from atelier_core.settings import Settings
 from atelier_core.storage.database import is_sqlite
 from atelier_core.storage.files import IS_USED
@@ -24,8 +25,16 @@ def back_up(settings: Settings, folder: Path) -> int:
         raise RefusalError(f"{folder} is not empty; name a new folder for the backup.")
     # The database gets its name last, so that a backup that was cut short cannot be taken for a whole one.
     partial = folder / f"{DATABASE_FILE}.partial"
-    with open_storage(settings) as source, open_storage(_in_folder(settings, folder, partial)) as target:
-        copied = _copy(source, target)
+    with open_storage(settings) as source:
+        if not source.database.read(_holds_data):
+            raise RefusalError(f"{source.database} holds nothing to back up; check ATELIER_DATA_DIR.")
+        try:
+            with open_storage(_in_folder(settings, folder, partial)) as target:
+                copied = _copy(source, target)
+        except BaseException:
+            for made in folder.glob("*"):  # the folder was empty, and must be again for another try
+                shutil.rmtree(made) if made.is_dir() else made.unlink()
+            raise
     partial.replace(folder / DATABASE_FILE)
     Path(f"{partial}.lock").unlink(missing_ok=True)
     return copied
@@ -64,6 +73,8 @@ def _copy(source: Storage, target: Storage) -> int:
             return source.database.read(copy_moment)
         except FileNotFoundError as error:  # collected since that moment, so a later one will not want it
             missing = error
+        except (OSError, DBAPIError) as error:
+            raise UnavailableError(f"The copy failed: {getattr(error, 'orig', error)}.") from error
     raise RefusalError(f"A file that a job needs is missing from the store: {missing.filename or missing}.")
 
 
@@ -84,6 +95,10 @@ def _copy_rows(target: Connection, source: Connection) -> int:
     return target.execute(select(func.count()).select_from(jobs)).scalar_one()
 
 
+def _holds_data(db: Connection) -> bool:
+    return db.execute(select(communities).limit(1)).first() is not None
+
+
 def _require_empty(db: Connection) -> None:
-    if db.execute(select(communities).limit(1)).first():
+    if _holds_data(db):
         raise RefusalError("This installation already holds data; restore into a new data folder or database.")

@@ -17,6 +17,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "duties",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("holder", sa.Text(), nullable=False),
+        sa.Column("until", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
         "files",
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("blob", sa.Text(), nullable=False),
@@ -47,13 +54,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
-        "duties",
-        sa.Column("name", sa.Text(), nullable=False),
-        sa.Column("holder", sa.Text(), nullable=False),
-        sa.Column("until", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("name"),
-    )
-    op.create_table(
         "challenges",
         sa.Column("community", sa.Text(), nullable=False),
         sa.Column("channel", sa.Text(), nullable=False),
@@ -78,6 +78,7 @@ def upgrade() -> None:
         sa.Column("community", sa.Text(), nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("last_turn", sa.Integer(), nullable=False),
+        sa.Column("times_forgotten", sa.Integer(), nullable=False),
         sa.Column("queued", sa.Integer(), nullable=False),
         sa.Column("first_job", sa.Integer(), nullable=True),
         sa.Column("mean_effort", sa.Double(), nullable=True),
@@ -142,7 +143,7 @@ def upgrade() -> None:
         "contributors",
         sa.Column("job_id", sa.Integer(), nullable=False),
         sa.Column("member", sa.Text(), nullable=False),
-        sa.Column("posted_picture", sa.Boolean(), nullable=False),
+        sa.Column("part", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"]),
         sa.PrimaryKeyConstraint("job_id", "member"),
     )
@@ -163,6 +164,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Integer(), nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
         sa.Column("subject", sa.Text(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("lighter", sa.Integer(), nullable=False),

@@ -34,10 +34,12 @@ async def test_buttons_work_after_a_restart_and_on_results_of_results(chat, ease
     await chat.press(result, "Edit further", prompt="with glasses")
     further, result = await finish(chat, easel)
     assert (further.request.prompt, storage.files.get(further.request.start)) == ("with glasses", b"state of 1")
+    await chat.press(result, "Again")
+    assert easel.finish_all()[0].request.start == further.request.start
     await chat.press(result, "Video")
     video, result = await finish(chat, easel)
     assert storage.files.get(video.request.state) == b"state of 2"
-    assert "atelier-3-video.mp4" in [file.name for file in result.files]
+    assert "atelier-4-video.mp4" in [file.name for file in result.files]
 
 
 async def test_details_give_what_it_takes_to_make_the_result_again(chat, easel):
@@ -85,7 +87,8 @@ async def test_a_report_reaches_the_moderators_once_and_they_can_delete_from_it(
     assert report.files
     await community.press(report, "Delete", by="mod")
     await community.eventually(lambda seen: not seen)
-    await community.eventually(lambda seen: not seen, at="mods")
+    gone = "#1 by @ann in #art, which @bob reported, has been deleted."
+    await community.eventually(lambda seen: [(each.text, each.files) for each in seen] == [(gone, ())], at="mods")
 
 
 async def test_a_private_result_comes_directly_until_it_is_shared(community, easel):
@@ -95,6 +98,7 @@ async def test_a_private_result_comes_directly_until_it_is_shared(community, eas
     stronger, result = await finish(community, easel, direct="ann")
     assert await community.channel() == []
     assert "not a finished face" in (await community.send("morph", first="#1", second="7", by="bob")).text
+    assert "secret" not in (await community.forge_press("details:1", by="bob")).text
 
     await community.press(result, "Share")
     shared = await community.until(result_of(stronger))

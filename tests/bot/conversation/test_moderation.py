@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.chat import Picture
 from tests.support.scenes import PAINTING, PHOTO, edited, finish, stylized
 
 
@@ -46,6 +47,8 @@ async def test_blocked_words_hold_for_old_buttons_too(community, easel):
     await community.send("moderate words", words="zombie, evil clown", by="mod")
     assert "moderators have blocked" in (await community.send("edit", prompt="an EVIL clown")).text
     assert "moderators have blocked" in (await community.press(result, "Again")).text
+    rude = await community.send("stylize", photo=PHOTO, painting=Picture(PAINTING.data, "zombie.png"))
+    assert "Taking the style from the second picture" in rude.text
     await community.send("moderate words", words="Zombie", remove=True, by="mod")
     assert "in the queue" in (await community.press(result, "Again")).text
 

@@ -65,3 +65,10 @@ async def test_a_challenge_sets_the_default_and_its_gallery_shows_each_members_l
     job, result = await finish(community, easel)
     assert len(job.request.entries) == 2
     assert "From the top left: @bob, @ann" in result.text
+
+
+async def test_a_challenges_picture_comes_down_with_its_style(community, easel):
+    await save(community, easel)
+    await community.send("style feature", style="sunflowers", by="mod")
+    await community.press(await community.send("forget"), "Erase everything")
+    await community.eventually(lambda seen: not seen)
