@@ -73,7 +73,7 @@ def open_picture(data: bytes) -> tuple[Image.Image, PictureInfo]:
     width, height = picture.size
     if name != "TIFF" and upright_turn(picture) in SIDEWAYS:  # Pillow gives a TIFF's size upright already
         width, height = height, width
-    _check_shape(name, width, height)
+    check_shape(name, width, height)
     return picture, PictureInfo(name, width, height)
 
 
@@ -108,7 +108,7 @@ def _too_many_pixels(format_name: str) -> RefusalError:
     )
 
 
-def _check_shape(format_name: str, width: int, height: int) -> None:
+def check_shape(format_name: str, width: int, height: int) -> None:
     short, long = sorted((width, height))
     if width * height > _pixel_limit(format_name):
         raise _too_many_pixels(format_name)

@@ -6,7 +6,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from atelier_core.errors import RefusalError
 from atelier_core.pictures.colour import source_profile, to_srgb
-from atelier_core.pictures.header import open_picture, refusing_damage, upright_turn
+from atelier_core.pictures.header import check_shape, open_picture, refusing_damage, upright_turn
 
 STRIP_ROWS = 64
 JPEG_START, JPEG_SCAN_START, JPEG_END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
@@ -26,9 +26,12 @@ def read_picture(data: bytes, *, long_side: int | None = None) -> Image.Image:
         if long_side:
             scale = long_side / max(source.size)
             source.draft(None, (math.ceil(source.width * scale), math.ceil(source.height * scale)))
+        announced = source.size
         source.load()
         if is_unended and _may_be_cut_short(source):
             raise EOFError
+    if source.size != announced:  # a HEIC's crop may reach outside its pixels
+        check_shape(info.format, *source.size)
     turn = upright_turn(source)
     # Averaging boxes is crude, so the last halving is left to the caller's better filter.
     factor = max(1, max(source.size) // (2 * long_side)) if long_side else 1

@@ -174,3 +174,11 @@ def test_a_mutated_file_gives_a_picture_or_a_refusal(format):
             assert picture.mode in ("RGB", "RGBA")
             assert not picture.info
     assert outcomes == {"read", "refused"}
+
+
+def test_a_heic_that_decodes_smaller_than_it_says_meets_the_same_limits():
+    data = encoded(quarters(24, 24), "HEIF")
+    offset = data.index(b"clap") + 20
+    shifted = data[:offset] + struct.pack(">ii", -40, 1) + data[offset + 8 :]
+    assert inspect_picture(shifted).width == 24
+    assert "too small" in refusal(read_picture, shifted)
