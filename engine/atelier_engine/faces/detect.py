@@ -37,9 +37,12 @@ class FaceDetector:
     def __init__(self, models: ModelStore) -> None:
         # From bytes, because OpenCV cannot open every path on Windows.
         model = np.fromfile(models.path(YUNET), np.uint8)
+        # OpenCV 5 warns on standard error about its own default target.
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
         self._network = cv2.FaceDetectorYN.create(
             "onnx", model, np.empty(0, np.uint8), (320, 320), LEAST_CONFIDENCE, SAME_FACE_OVERLAP
         )
+        cv2.utils.logging.setLogLevel(level)
 
     def detect(self, picture: Image.Image) -> list[Face]:
         """Every face in a picture of any size, largest first."""

@@ -1,6 +1,7 @@
 """One stylisation, from the smallest size to the largest."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import torch
 from PIL import Image
@@ -10,25 +11,24 @@ from atelier_engine.errors import EngineError
 from atelier_engine.run import OnProgress, Progress
 from atelier_engine.style.canvas import Canvas
 from atelier_engine.style.colour import Palette, luminance, recolour
-from atelier_engine.style.distances import Gram, Wasserstein
+from atelier_engine.style.goals import make_goal, style_share
 from atelier_engine.style.objective import LOSS_NAMES, Goal, Objective
 from atelier_engine.style.optimisers import Adam, Lbfgs
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.painting import Painting
 from atelier_engine.style.pictures import split_alpha, to_tensor
-from atelier_engine.style.plan import Scale, plan_scales
+from atelier_engine.style.plan import plan_scales
 from atelier_engine.style.resample import Shape, fit, resize, shape_of
-from atelier_engine.style.scan import Network, survey
-from atelier_engine.style.statistics import Gaussian, blend
+from atelier_engine.style.scan import Network
 from atelier_engine.style.vgg import Vgg
 from atelier_engine.style.workspace import Workspace, is_out_of_memory
 
-CONTENT_WEIGHT = 0.015
-ROUGHNESS_WEIGHT = 2.0
-FACE_EMPHASIS = 12
 FIRST_STEP = 0.02
-SEED_NOISE = 0.1
-PHOTO_DETAIL = 0.6
+"""The root mean square change of a pixel in the first step at each size."""
+SEED_NOISE = 0.15
+"""Added to the first picture, as a share of the spread of the painting's colours."""
+PHOTO_DETAIL = 0.3
+"""The share of the photo's fine detail that each new size starts with. More looks like a filtered photo."""
 SMALLEST_TILE_PIXELS = 128 * 128
 
 
@@ -44,10 +44,9 @@ class Job:
         on_progress: OnProgress,
     ) -> None:
         """The paintings' weights add up to 1."""
-        self._network = Network(vgg, workspace, self._report)
+        self._network = Network(vgg, workspace, self._after_tile)
         self._canvas, self._paintings, self._options, self._on_progress = canvas, paintings, options, on_progress
-        # Below strength 1 the target is a blend of the paintings' style with the photo's own.
-        self._share = min(options.strength, 1)
+        self._share = style_share(options)
         self._scales = plan_scales(canvas.shape, options)
         self._steps_left = [scale.steps for scale in self._scales]
         if start is None:
@@ -59,7 +58,9 @@ class Job:
             self._picture = to_tensor(split_alpha(start)[0], shape, workspace.device.place)
         self._goals: list[Goal] = []
         self._losses = torch.zeros(0)
+        self._step_costs = list(accumulate(scale.cost for scale in self._scales))
         self._whole_cost = self._cost_left()
+        self._fraction = self._tile_fraction = 0.0
 
     def run(self) -> Tensor:
         for index in range(len(self._scales)):
@@ -81,22 +82,27 @@ class Job:
     def _paint(self, index: int) -> None:
         if self._network.workspace.tile_pixels < SMALLEST_TILE_PIXELS:
             raise EngineError("There is not enough memory for a picture of this size; try a smaller one.")
-        self._goals += [self._goal(scale) for scale in self._scales[len(self._goals) : index + 1]]
+        self._tile_fraction = 0
+        self._goals += [
+            make_goal(self._network, self._canvas, self._paintings, scale, self._options)
+            for scale in self._scales[len(self._goals) : index + 1]
+        ]
         self._picture = self._enlarged(self._scales[index].shape)
         objective = Objective(self._network, self._goals[::-1])
         kind = Lbfgs if self._options.optimiser == "lbfgs" else Adam
         optimiser = kind(self._picture, FIRST_STEP * self._share, self._steps_left[index])
+        self._tile_fraction = self._step_costs[index] / self._whole_cost / (objective.tile_passes + 1)
         while self._steps_left[index]:
             self._losses, gradient = objective(self._picture)
             optimiser.step(self._picture, gradient)
             self._steps_left[index] -= 1
-            self._report()
+            self._report(1 - self._cost_left() / self._whole_cost)
         if not (self._picture.sum() + self._losses.sum()).isfinite():
             raise EngineError("The picture fell apart while it was being painted; try another seed or milder settings.")
 
     def _first_picture(self, shape: Shape) -> Tensor:
         options, photo = self._options, self._canvas.photo(shape)
-        palette = Palette.blend([(painting.palette(), weight) for painting, weight in self._paintings])
+        palette = Palette.blend([(painting.palette, weight) for painting, weight in self._paintings])
         # Drawn on the CPU, so that a seed means the same on every device.
         noise = palette.noise(shape, torch.Generator().manual_seed(options.seed))
         if options.start_from == "noise":
@@ -114,45 +120,22 @@ class Job:
         if self._options.content_weight > 0:
             detail = self._canvas.photo(shape).sub_(resize(self._canvas.photo(old), shape))
             picture.add_(detail, alpha=1 - self._share)
-            picture.add_(luminance(detail), alpha=PHOTO_DETAIL * (1 - abs(1 - self._options.strength)))
+            light = luminance(detail).mul_(self._share)
+            picture.add_(light, alpha=PHOTO_DETAIL * min(1, 2 - self._options.strength))
+            if (faces := self._canvas.face_map(shape)) is not None:
+                picture.addcmul_(light, faces, value=1 - PHOTO_DETAIL)
         return picture
 
-    def _goal(self, scale: Scale) -> Goal:
-        options, layers = self._options, list(scale.style_layers)
-        region, faces = self._canvas.region(scale.shape), self._canvas.face_map(scale.shape)
-        photo = self._canvas.photo(scale.shape)
-        own, content = survey(self._network, photo, region, layers if self._share < 1 else (), scale.content_layers)
-        styles = [
-            (painting.statistics(self._network, self._painting_side(painting, scale), layers), weight * self._share)
-            for painting, weight in self._paintings
-        ]
-        if own:
-            styles.append(({layer: Gaussian.fit(m.mean, m.covariance()) for layer, m in own.items()}, 1 - self._share))
-        targets = {layer: blend([(style[layer], weight) for style, weight in styles]) for layer in layers}
-        style_weights = {layer: weight * options.style_weight for layer, weight in scale.style_layers.items()}
-        content_weight = CONTENT_WEIGHT * options.content_weight * 8 ** (1 - max(options.strength, 1))
-        return Goal(
-            shape=scale.shape,
-            style_layers=layers,
-            distance=(Wasserstein if options.loss == "wasserstein" else Gram)(targets, style_weights),
-            style_region=region,
-            content=content,
-            content_weights={layer: weight * content_weight for layer, weight in scale.content_layers.items()},
-            content_emphasis=None if faces is None else 1 + FACE_EMPHASIS * faces,
-            roughness_weight=ROUGHNESS_WEIGHT * options.smoothness * self._share,
-        )
-
-    def _painting_side(self, painting: Painting, scale: Scale) -> int:
-        return round(min(max(scale.shape), max(512, *painting.shape)) * self._options.brush_size)
-
     def _cost_left(self) -> float:
-        return sum(
-            steps * sum(scale.cost for scale in self._scales[: index + 1])
-            for index, steps in enumerate(self._steps_left)
-        )
+        return sum(steps * cost for steps, cost in zip(self._steps_left, self._step_costs, strict=True))
 
-    def _report(self) -> None:
-        self._on_progress(Progress(1 - self._cost_left() / self._whole_cost, self._read_losses, self._preview))
+    def _after_tile(self) -> None:
+        self._report(self._fraction + self._tile_fraction)
+
+    def _report(self, fraction: float) -> None:
+        # A step that ran out of memory is done again, and the bar must not go back for it.
+        self._fraction = min(max(self._fraction, fraction), 1)
+        self._on_progress(Progress(self._fraction, self._read_losses, self._preview))
 
     def _read_losses(self) -> dict[str, float]:
         return dict(zip(LOSS_NAMES, self._losses.tolist(), strict=False))

@@ -44,8 +44,9 @@ class Objective:
         self._views = [(Resampler(goals[0].shape, goal.shape, place), View(network, goal)) for goal in goals]
 
     @property
-    def is_tiled(self) -> bool:
-        return any(len(view.scan.tiles) > 1 for _, view in self._views)
+    def tile_passes(self) -> int:
+        """How often one call reports a finished tile."""
+        return sum(2 * len(view.scan.tiles) for _, view in self._views if len(view.scan.tiles) > 1)
 
     def __call__(self, picture: Tensor) -> tuple[Tensor, Tensor]:
         """The losses in LOSS_NAMES' order, and the gradient of their sum and of the overflow penalty.

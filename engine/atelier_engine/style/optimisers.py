@@ -14,6 +14,8 @@ LONGEST_STEP = 4
 """As a multiple of the first."""
 BROAD_GAIN = 2
 """How much more readily broad changes are made than changes of single pixels."""
+COLOUR_EASE = 0.5
+"""How readily hue changes, compared with lightness. At 1, strokes get rainbow fringes."""
 ENERGY_MEMORY = 0.5
 ENERGY_FLOOR = 0.05
 
@@ -86,6 +88,7 @@ class Lbfgs:
 
 def _precondition(gradient: Tensor, ease: Tensor) -> Tensor:
     eased = gradient * ease
+    eased.lerp_(eased.mean(0, keepdim=True), 1 - COLOUR_EASE)
     for channel in eased.split(1 if eased.is_cpu else 3):  # one at a time needs a third of the memory
         channel.add_(blur(channel), alpha=BROAD_GAIN)
     return eased.mul_(ease)

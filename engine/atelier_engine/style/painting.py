@@ -4,21 +4,23 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import torch
-from PIL import Image
+import torch.nn.functional as F
+from PIL import Image, ImageStat
 from torch import Tensor
 
 from atelier_engine.errors import EngineError
 from atelier_engine.run import State
-from atelier_engine.style.colour import Palette
+from atelier_engine.style.colour import Palette, recolour
 from atelier_engine.style.layers import Layer
 from atelier_engine.style.pictures import shape_of_image, split_alpha, to_tensor
 from atelier_engine.style.plan import SHORTEST_SIDE
-from atelier_engine.style.resample import Shape, fit
+from atelier_engine.style.resample import Shape, fit, shape_of
 from atelier_engine.style.scan import Network, survey
 from atelier_engine.style.statistics import Gaussian
 
 STATE_VERSION = "vgg16-gaussians-1"
 """Changes whenever an earlier state can no longer be used."""
+RIM = 0.02
 MOST_STATE_BYTES = 10e6
 """Past this, a state keeps only what its last job used."""
 
@@ -33,23 +35,31 @@ class Style:
 
 
 class Painting:
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: Style, colours: Palette | None) -> None:
+        """With `colours`, the painting is measured as if it had been painted in those."""
         self._picture, self._alpha = split_alpha(style.picture)
         if self._alpha is not None and self._alpha.getbbox() is None:
             raise EngineError("The style picture is wholly transparent, so it has no style to give.")
         self.shape = shape_of_image(self._picture)
-        self._known = dict(style.state or {})
+        self._own_colours = Palette.of(*self._tensors(fit(self.shape, 128), torch.device("cpu")))
+        if all(low == high for low, high in ImageStat.Stat(self._picture).extrema):
+            raise EngineError("The style picture is one flat colour, so it has no style to give.")
+        self.palette = colours or self._own_colours
+        self._earlier = style.state or {}
+        # Statistics in a photo's colours are of no use to other jobs, nor theirs to this one.
+        self._is_recoloured = colours is not None
+        self._known = {} if self._is_recoloured else dict(self._earlier)
         self._used: set[str] = set()
-
-    def palette(self) -> Palette:
-        return Palette.of(*self._tensors(fit(self.shape, 128), torch.device("cpu")))
 
     def statistics(self, network: Network, long_side: int, layers: Collection[Layer]) -> dict[Layer, Gaussian]:
         place = network.workspace.device.place
         keys = {layer: (f"{long_side}.{layer.name}.mean", f"{long_side}.{layer.name}.root") for layer in layers}
         if missing := [layer for layer in layers if not all(key in self._known for key in keys[layer])]:
             height, width = (max(side, SHORTEST_SIDE) for side in fit(self.shape, long_side))
-            moments, _ = survey(network, *self._tensors((height, width), place), missing)
+            picture, weights = self._tensors((height, width), place)
+            if self._is_recoloured:
+                picture = recolour(picture, self._own_colours, self.palette)
+            moments, _ = survey(network, picture, weights, missing)
             for layer, found in moments.items():
                 fitted = Gaussian.fit(found.mean, found.covariance())
                 self._known.update(zip(keys[layer], (fitted.mean.cpu(), fitted.root.cpu()), strict=True))
@@ -57,10 +67,19 @@ class Painting:
         return {layer: Gaussian(*(self._known[key].to(place) for key in keys[layer])) for layer in layers}
 
     def state(self) -> State:
+        if self._is_recoloured:
+            return self._earlier
         if sum(tensor.nbytes for tensor in self._known.values()) <= MOST_STATE_BYTES:
             return self._known
         return {key: self._known[key] for key in self._used}
 
     def _tensors(self, shape: Shape, place: torch.device) -> tuple[Tensor, Tensor | None]:
         weights = None if self._alpha is None else to_tensor(self._alpha, shape, place)
-        return to_tensor(self._picture, shape, place), weights
+        return _hide_frame(to_tensor(self._picture, shape, place)), weights
+
+
+def _hide_frame(picture: Tensor) -> Tensor:
+    """Mirror the picture over its own rim, where scans show bare canvas or a frame that would outline every result."""
+    rows, columns = (int(RIM * side + 0.5) for side in shape_of(picture))
+    inner = picture[:, rows : picture.shape[1] - rows, columns : picture.shape[2] - columns]
+    return F.pad(inner, (columns, columns, rows, rows), mode="reflect")

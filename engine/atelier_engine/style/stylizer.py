@@ -67,7 +67,8 @@ class Stylizer:
             canvas.faces = self._find_faces(canvas.picture)
             if not canvas.faces:
                 notes.append("No face was found to protect.")
-        paintings = [Painting(style) for style in styles]
+        colours = canvas.palette() if options.keep_colours else None
+        paintings = [Painting(style, colours) for style in styles]
         shares = [(painting, style.weight / total_weight) for painting, style in zip(paintings, styles, strict=True)]
         workspace = Workspace(self._device, default_tile_pixels(self._device))
         used = [(painting, share) for painting, share in shares if share > 0]

@@ -9,8 +9,8 @@ from safetensors import safe_open
 from torch import Tensor
 
 from atelier_engine.device import Device
-from atelier_engine.style.convolution import as_batch, make_convolution
-from atelier_engine.style.layers import LAYERS, Layer
+from atelier_engine.style.convolution import Convolution, as_batch, make_convolution
+from atelier_engine.style.layers import LAYER_NAMED, LAYERS, Layer
 from atelier_engine.style.workspace import Workspace
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
@@ -32,16 +32,23 @@ class Vgg:
     def __init__(self, weights_file: Path, device: Device) -> None:
         self._mean = torch.tensor(IMAGENET_MEAN, device=device.place).view(3, 1, 1)
         self._deviation = torch.tensor(IMAGENET_DEVIATION, device=device.place).view(3, 1, 1)
-        self._forward, self._backward = {}, {}
-        with safe_open(weights_file, "pt") as weights:
-            for layer in LAYERS:
+        self._weights_file, self._device = weights_file, device
+        self._forward: dict[Layer, Convolution] = {}
+        self._backward: dict[Layer, Convolution] = {}
+        self._load(LAYER_NAMED["relu5_1"])  # the two after it are seldom asked for
+
+    def _load(self, deepest: Layer) -> None:
+        with safe_open(self._weights_file, "pt") as weights:
+            for layer in LAYERS[len(self._backward) : deepest.depth + 1]:
                 weight, bias = (weights.get_tensor(f"{layer.key}.{part}") for part in ("weight", "bias"))
-                self._forward[layer] = make_convolution(weight, bias, device)
+                self._forward[layer] = make_convolution(weight, bias, self._device)
                 # The gradient of a convolution is a convolution with the flipped, transposed weights.
-                self._backward[layer] = make_convolution(weight.transpose(0, 1).flip(2, 3), None, device)
+                self._backward[layer] = make_convolution(weight.transpose(0, 1).flip(2, 3), None, self._device)
 
     def forward(self, picture: Tensor, deepest: Layer, workspace: Workspace) -> Activations:
         """picture: [3, H, W] in 0..1."""
+        if deepest not in self._backward:
+            self._load(deepest)
         x = workspace.take("input", (*picture.shape[1:], 3))
         x.copy_(((picture - self._mean) / self._deviation).permute(1, 2, 0))
         found = Activations({}, {})

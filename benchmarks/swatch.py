@@ -1,0 +1,34 @@
+"""Make a built-in style: a 512 px square of a painting's texture, synthesised from noise.
+
+python -m benchmarks.swatch PAINTING core/atelier_core/swatches/NAME.jpg
+"""
+
+import argparse
+from pathlib import Path
+
+import platformdirs
+from PIL import Image
+
+from atelier_core.pictures import read_picture
+from atelier_engine.device import Device
+from atelier_engine.models.store import ModelStore
+from atelier_engine.style.options import StylizeOptions
+from atelier_engine.style.stylizer import Style, Stylizer
+
+SIDE = 512
+OPTIONS = StylizeOptions(size=SIDE, quality="best", steps=36, start_from="noise", content_weight=0, smoothness=0.3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("painting", type=Path)
+    parser.add_argument("swatch", type=Path)
+    arguments = parser.parse_args()
+    painting = read_picture(arguments.painting.read_bytes())
+    stylizer = Stylizer(ModelStore(platformdirs.user_cache_path("atelier") / "models"), Device.choose())
+    swatch = stylizer.stylize(Image.new("RGB", (SIDE, SIDE)), [Style(painting)], OPTIONS).picture
+    swatch.save(arguments.swatch, quality=92, subsampling=0)
+
+
+if __name__ == "__main__":
+    main()
