@@ -1,4 +1,4 @@
-"""The Bolt app. It acknowledges each envelope at once, and deals with it in a task of its own."""
+"""The Bolt app. It acknowledges each envelope in time, and deals with it in a task of its own."""
 
 import asyncio
 import re
@@ -24,6 +24,8 @@ EVENTS = ("app_mention", "message.im")
 TYPED_SUBTYPES = (None, "file_share", "thread_broadcast")
 REMEMBERED_MESSAGES = 1000
 PARTING_SECONDS = 3
+HOLDING_SECONDS = 1.5
+"""Half the time that Slack allows for an acknowledgement."""
 
 
 class Listeners:
@@ -63,7 +65,9 @@ class Listeners:
             return
         self._heard.append(version)
         where = (self._community(body, context), event["channel"], event["user"], event.get("thread_ts"))
-        self._start(self._requests.message, event, SlackExchange(self._link, key, *where, message=event["ts"]))
+        exchange = SlackExchange(self._link, key, *where, message=event["ts"])
+        # Bolt acknowledges when this returns. Until then, Slack sends the event again if the bot dies.
+        await asyncio.wait([self._start(self._requests.message, event, exchange)], timeout=HOLDING_SECONDS)
 
     async def _on_command(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
         await ack()
@@ -102,17 +106,18 @@ class Listeners:
         named = body.get("context_team_id") or context.team_id
         return named if workspace.is_organisation and named else workspace.id
 
-    def _start(self, handler: Handler, payload: Json, exchange: SlackExchange) -> None:
+    def _start(self, handler: Handler, payload: Json, exchange: SlackExchange) -> asyncio.Task[None]:
         async def handle() -> None:
             async with answering(exchange):  # Slack never retries what was acknowledged, so the member must be told
                 await handler(payload, exchange)
 
-        self._spawn(handle())
+        return self._spawn(handle())
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
         self.tasks.add(task)
         task.add_done_callback(self.tasks.discard)
+        return task
 
 
 def _new_app(link: Link) -> AsyncApp:

@@ -133,6 +133,12 @@ async def test_a_job_whose_status_may_or_may_not_have_been_posted_goes_ahead(cha
     assert (await chat.until(is_result)).files
 
 
+async def test_a_mention_is_queued_before_slack_is_told_not_to_send_it_again(chat, easel, monkeypatch):
+    monkeypatch.setattr("atelier_bot.slack.listeners.HOLDING_SECONDS", 2.9)
+    await chat.server.push("events_api", chat.message_event("<@UBOT> edit sad"))
+    assert easel.claim()
+
+
 async def test_a_result_arrives_once_atelier_is_invited_back(chat, easel):
     await chat.send("edit", prompt="sad")
     chat.server.channels.remove(channel_id("art"))
