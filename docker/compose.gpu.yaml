@@ -1,7 +1,7 @@
 # Adds an NVIDIA GPU. The host needs the driver and the NVIDIA Container Toolkit.
 #   docker compose -f docker/compose.yaml -f docker/compose.gpu.yaml up --build -d
 services:
-  atelier:
+  worker:
     build:
       args:
         TORCH_BACKEND: cu130
