@@ -120,7 +120,7 @@ class SlackChat(Chat):
         event = kind or {"type": "message", "channel": direct_id(by), "channel_type": "im"}
         event.update({"user": user_id(by), "text": text, "ts": self.server.new_ts(), **fields})
         if files:
-            event["files"] = [self._attached(file) for file in files]
+            event["files"] = [self._attached(file, by) for file in files]
             event.update({} if at else {"subtype": "file_share"})
         return {"type": "event_callback", "team_id": team_id(community), "event": event}
 
@@ -148,7 +148,7 @@ class SlackChat(Chat):
         message = {
             "user": user_id(poster),
             "ts": self.server.new_ts(),
-            "files": [*map(self._attached, files)],
+            "files": [self._attached(file, poster) for file in files],
             **fields,
         }
         payload = {"type": "message_action", "callback_id": callback_id, "message": message}
@@ -159,7 +159,7 @@ class SlackChat(Chat):
         elements = {block["block_id"]: block["element"] for block in view["blocks"] if block["type"] == "input"}
         assert answers.keys() <= elements.keys()
         state = {
-            name: {element["action_id"]: {"type": element["type"], **self._filled(element, answers.get(name))}}
+            name: {element["action_id"]: {"type": element["type"], **self._filled(element, answers.get(name), by)}}
             for name, element in elements.items()
         }
         payload = {"type": "view_submission", "view": {**view, "state": {"values": state}}}
@@ -192,13 +192,16 @@ class SlackChat(Chat):
             await asyncio.wait(tasks)
             await asyncio.sleep(0)
 
-    def _attached(self, file):
-        return self.server.new_file(file.name, file.data) if isinstance(file, Picture) else file
+    def _attached(self, file, by):
+        if isinstance(file, Picture):
+            file = self.server.new_file(file.name, file.data)
+            file["user"] = user_id(by)
+        return file
 
-    def _filled(self, element, answer):
+    def _filled(self, element, answer, by):
         match element["type"]:
             case "file_input":
-                return {"files": [self._attached(answer)] if answer else []}
+                return {"files": [self._attached(answer, by)] if answer else []}
             case "checkboxes":
                 return {"selected_options": element["options"] if answer else element.get("initial_options", [])}
             case "static_select":

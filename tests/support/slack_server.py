@@ -234,7 +234,7 @@ class SlackServer:
 
     def _files_getuploadurlexternal(self, arguments):
         info = self.new_file(arguments["filename"], b"")
-        info.update(size=int(arguments["length"]), alt_txt=arguments.get("alt_txt", ""))
+        info.update(size=int(arguments["length"]), alt_txt=arguments.get("alt_txt", ""), user=BOT_USER)
         if len(info["alt_txt"]) > 1000:
             raise RefusedError("alt_txt_too_large")
         return {"file_id": info["id"], "upload_url": f"{self.url}/upload/{info['id']}"}

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import aiohttp
 import discord
 
-from atelier_bot.platform import Upload
+from atelier_bot.platform import UNKNOWN_POSTER, Upload
 from atelier_core.errors import RefusalError
 
 FILE_BYTES = 10 * 2**20
@@ -36,10 +36,11 @@ def posted_in(client: discord.Client, message: Payload) -> list[Upload]:
     author = message["author"]["id"]
     if client.user and author == str(client.user.id):
         return _shown_by_atelier(client, message["components"])
-    parts = [message, *(forwarded["message"] for forwarded in message.get("message_snapshots", ()))]
-    files = [file for part in parts for file in part.get("attachments", ())]
-    files.sort(key=lambda file: not file.get("content_type", "").startswith("image/"))
-    return [attached(client, file, author) for file in files]
+    # Discord does not say who wrote a message that was forwarded.
+    parts = [(message, author), *((each["message"], UNKNOWN_POSTER) for each in message.get("message_snapshots", ()))]
+    files = [(file, poster) for part, poster in parts for file in part.get("attachments", ())]
+    files.sort(key=lambda found: not found[0].get("content_type", "").startswith("image/"))
+    return [attached(client, file, poster) for file, poster in files]
 
 
 def _shown_by_atelier(client: discord.Client, components: list[Payload]) -> list[Upload]:
@@ -49,7 +50,7 @@ def _shown_by_atelier(client: discord.Client, components: list[Payload]) -> list
         return []
     parts = [part for each in components for part in each.get("components", [each])]
     heading = next(part["content"] for part in parts if "content" in part).partition("\n")[0]
-    maker = [None, *re.findall(r"<@(\d+)>", heading)][-1]
+    maker = [UNKNOWN_POSTER, *re.findall(r"<@(\d+)>", heading)][-1]
     urls = [item["media"]["url"] for item in galleries[0]["items"]]
     files = [{"url": url, "filename": urlsplit(url).path.rpartition("/")[2], "size": FILE_BYTES} for url in urls]
     pressable = [option["value"] for part in parts for option in part.get("options", ())]

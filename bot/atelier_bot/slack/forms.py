@@ -22,9 +22,6 @@ class Posted:
     option: str
     file: str
     name: str
-    poster: str | None
-    job_id: int | None
-    """Set if the picture is one of Atelier's results."""
 
 
 @dataclass(frozen=True)

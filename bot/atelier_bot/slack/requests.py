@@ -9,7 +9,7 @@ from slack_sdk.errors import SlackApiError
 
 from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.messages import Message, Usage
-from atelier_bot.platform import UnreachableError, Value
+from atelier_bot.platform import UNKNOWN_POSTER, UnreachableError, Upload, Value
 from atelier_bot.slack import forms, parsing
 from atelier_bot.slack.exchange import SlackExchange
 from atelier_bot.slack.forms import Memo, Posted
@@ -44,7 +44,7 @@ class Requests:
         values: dict[str, Value] = {**typed}
         if name in self._conversation.commands:
             for option, file in parsing.assign_pictures(name, self._conversation.options(name), files).items():
-                values[option] = await self._link.transfers.receive(file)
+                values[option] = await self._receive(file)
             if missing := [each for each in self._pictures(name) if each.required and each.name not in values]:
                 advice = f"{missing[0].label} is missing: attach it to the message itself, or send "
                 await exchange.whisper(Message.of(advice, Usage(name), " for a form."))
@@ -63,16 +63,13 @@ class Requests:
             await self._run(name or Help.name, values, exchange)
 
     async def shortcut(self, body: Json, exchange: SlackExchange) -> None:
-        message = body["message"]
+        files = body["message"].get("files", [])
         # A stub from another organisation has no type yet.
-        pictures = [file for file in message.get("files", []) if file.get("mimetype", "image/").startswith("image/")]
+        pictures = [file for file in files if file.get("mimetype", "image/").startswith("image/")]
         if not pictures:
             raise RefusalError("That message has no picture attached.")
         option = self._pictures(Stylize.name)[SHORTCUTS.index(body["callback_id"])]
-        name, is_own = pictures[0].get("name") or "picture", message.get("user") == self._link.workspace.bot_user
-        result = RESULT_NAME.match(name) if is_own else None
-        poster, job_id = None if is_own else message.get("user"), int(result[1]) if result else None
-        posted = Posted(option.name, pictures[0]["id"], shorten(name, 80), poster, job_id)
+        posted = Posted(option.name, pictures[0]["id"], shorten(pictures[0].get("name") or "picture", 80))
         await self._open(body, await self._form(exchange, _memo(exchange, command=Stylize.name, posted=posted), {}))
 
     async def switch(self, body: Json, exchange: SlackExchange) -> None:
@@ -97,16 +94,23 @@ class Requests:
             await self._link.web.respond(body["response_url"], fresh)
 
     async def submission(self, body: Json, exchange: SlackExchange) -> None:
-        memo, receive = Memo.of(body["view"]), self._link.transfers.receive
+        memo = Memo.of(body["view"])
         answers, files = forms.answers(body["view"])
-        values: dict[str, Value] = {**answers, **{name: await receive(file) for name, file in files.items()}}
+        values: dict[str, Value] = {**answers, **{name: await self._receive(file) for name, file in files.items()}}
         if memo.posted:
-            upload = await receive({"id": memo.posted.file})
-            values[memo.posted.option] = replace(upload, poster=memo.posted.poster, job_id=memo.posted.job_id)
+            values[memo.posted.option] = await self._receive({"id": memo.posted.file})
         if memo.button:
             await self._conversation.press(exchange.origin, memo.button, exchange, values)
         else:
             await self._run(memo.command, values, exchange)
+
+    async def _receive(self, file: Json) -> Upload:
+        """A file is its uploader's, whoever shares it again. Atelier's own are known by their names."""
+        upload = await self._link.transfers.receive(file)
+        if upload.poster != self._link.workspace.bot_user:
+            return upload
+        result = RESULT_NAME.match(upload.name)
+        return replace(upload, poster=UNKNOWN_POSTER, job_id=int(result[1]) if result else None)
 
     async def _run(self, name: str, values: Mapping[str, Value], exchange: SlackExchange) -> None:
         if name == SetReports.name and await exchange.is_moderator():

@@ -41,7 +41,7 @@ class Transfers:
         if (url.scheme, url.host, url.port) != (origin.scheme, origin.host, origin.port):  # the token goes nowhere else
             raise RefusalError("That file is kept outside Slack; upload the picture itself.")
         read = partial(self._download, url, is_page=file.get("mimetype") == "text/html")
-        return Upload(file.get("name") or "picture", file.get("size", 0), read)
+        return Upload(file.get("name") or "picture", file.get("size", 0), read, poster=file.get("user"))
 
     async def stage(self, files: Sequence[File], urgency: Urgency) -> tuple[str, ...]:
         """Send the bytes and return the files' ids. No one sees them yet, and Slack discards any left unshared."""

@@ -3,6 +3,8 @@
 import pytest
 
 from atelier_bot.conversation.conversation import Conversation
+from atelier_bot.discord.pictures import posted_in
+from atelier_bot.platform import UNKNOWN_POSTER
 from atelier_core.commands.catalogue import COMMANDS
 
 
@@ -115,8 +117,8 @@ async def test_more_styles_than_a_menu_holds_are_typed(post, choose, photo, monk
     assert fields(await choose("Stylize this picture", await post(photo)))["style"]["type"] == 4
 
 
-async def test_a_result_can_be_the_photo_even_across_a_restart(chat, storage, easel, finish, choose, submit):
-    await chat.send("edit", prompt=f"<@{chat.users['cat'].id}>", by="bob")
+async def test_a_result_can_be_the_photo_even_across_a_restart(chat, storage, easel, finish, choose, submit, photo):
+    await chat.send("edit", prompt=f"<@{chat.users['cat'].id}>", photo=photo, by="bob")
     result = await finish()
     # As on Discord itself, which lists no file that a component shows.
     chat.env.backend.get_message(result.handle.channel_id, result.handle.id).attachments.clear()
@@ -152,3 +154,9 @@ async def test_a_message_without_a_picture_opens_no_modal(chat, post, choose):
     refused = await choose("Use as style", await post())
     assert refused.ephemeral
     assert "no picture" in chat.answer_to(refused).text
+
+
+async def test_a_forwarded_picture_is_not_the_forwarders_own(chat):
+    holder = {"attachments": [{"filename": "me.png", "size": 1}]}
+    message = {"author": {"id": "7"}, **holder, "message_snapshots": [{"message": holder}]}
+    assert [picture.poster for picture in posted_in(chat.adapter.client, message)] == ["7", UNKNOWN_POSTER]

@@ -143,3 +143,11 @@ async def test_reports_are_sent_only_where_they_will_arrive(chat):
     assert "Reports go to: no channel yet" in (await chat.send("moderate show", by="mod")).text
     assert "Reports go to: #other" in (await chat.send("moderate reports", channel="other", by="mod")).text
     assert await chat.channel("other") == []
+
+
+async def test_a_file_that_is_shared_again_is_still_its_uploaders(chat, easel):
+    shared = {**chat.server.new_file("bob.png", PHOTO.data), "user": "UBOB"}
+    await chat.mention("<@UBOT> stylize", shared, by="ann")
+    easel.finish_all()
+    result = await chat.until(lambda seen: "Delete" in seen.buttons)
+    assert "Deleted" in (await chat.press(result, "Delete", by="bob")).text
