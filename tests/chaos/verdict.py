@@ -115,7 +115,7 @@ class Case:
                 if cause is None or (name == "Discord" and second.at - first.at < NONCE_SECONDS):
                     yield f"its {kind} was posted twice, {second.at - first.at:.1f} s apart ({cause})"
         pictures = [data for each in self._previews for data in each.files.values()]
-        self._verdict.repeats[name, "preview", "any"] += len(pictures) - len(set(pictures))
+        self._verdict.repeats[name, "preview"] += len(pictures) - len(set(pictures))
 
     def _cause_of_repeat(self, first, second):
         if any(started <= first.at <= ended for started, ended in self._request.venue.weather.lost_answers):
@@ -131,10 +131,15 @@ class Case:
             return "told that Atelier cannot post there" if is_shut_out else "told to try again"
         if not request.acknowledged:
             return "not acknowledged in time" if request.had_bot else "no bot was connected"
-        names = set(self._faults.by_name) - {"worker killed", "worker stopped", "status deleted", "socket dropped"}
-        killed = self._nearest_blow(request.at, request.at, request.at + LEASE_SECONDS, ["bot killed"])
-        cause = killed or self._nearest_blow(request.at, request.at, request.at + 3 * LEASE_SECONDS, names)
-        return f"acknowledged, then silence: {cause}"
+        return f"acknowledged, then silence: {self._cause_of_silence(request.at)}"
+
+    def _cause_of_silence(self, asked):
+        if self._nearest_blow(asked, asked, asked + LEASE_SECONDS / 4, ["bot killed"]):
+            return "bot killed"
+        if any(asked <= at <= asked + LEASE_SECONDS for at in self._request.venue.weather.spoiled_at):
+            return "calls to the platform failed"
+        # One that waits for the database may be in hand for much longer.
+        return self._nearest_blow(asked, asked, asked + 3 * LEASE_SECONDS, ["bot killed", "bot upgraded"])
 
     def _nearest_blow(self, since, moment, until, names):
         """Faults overlap, so this is the likeliest cause and no more."""

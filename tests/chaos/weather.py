@@ -19,6 +19,7 @@ class Weather:
     def __init__(self, rate_limited):
         self.forecast = deque()
         """What the next calls will meet, each with the status to answer if it is an error."""
+        self.spoiled_at = []
         self.lost_answers = []
         """From when to when each call ran that took effect without its caller being told."""
         self._rate_limited = rate_limited
@@ -32,6 +33,7 @@ class Weather:
             return web.Response(status=400)
 
     async def _spoil(self, request, handler, trouble, status):
+        self.spoiled_at.append(time.perf_counter())
         if trouble is Trouble.RATE_LIMIT:
             return self._rate_limited()
         if trouble in (Trouble.ERROR_AFTER, Trouble.DROP_AFTER) and "Upgrade" not in request.headers:
