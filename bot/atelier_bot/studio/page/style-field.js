@@ -48,7 +48,7 @@ export function styleField(option, noStyle) {
   function write(chosen) {
     value = chosen;
     for (const radio of grid.querySelectorAll("input")) radio.checked = radio.value === value;
-    help.textContent = findStyle(value)?.credit ?? option.help;
+    help.textContent = capitalised(findStyle(value)?.credit ?? option.help);
     element.dispatchEvent(new Event("chosen"));
   }
 
