@@ -20,8 +20,9 @@ def work() -> None:
     with refusing():
         engines = Engines(settings)
     device = str(engines.device)
-    with open_storage(settings) as storage, presence(storage.database, device, settings.lease_seconds):
+    with open_storage(settings) as storage, presence(storage.database, device, settings.lease_seconds) as be_ready:
         with refusing():
             engines.load_all()
+        be_ready()
         log.info("The worker is ready, on %s", device)
         Worker(storage, settings, lambda request, *rest: paint(request, engines, *rest), device).run()

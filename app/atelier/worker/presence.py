@@ -3,8 +3,9 @@
 import socket
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -13,13 +14,23 @@ from atelier_core.storage.database import Database
 
 
 @contextmanager
-def presence(database: Database, device: str, lease_seconds: float) -> Iterator[None]:
-    worker, leaving = workers.Worker(uuid.uuid4().hex, socket.gethostname(), device), threading.Event()
+def presence(database: Database, device: str, lease_seconds: float) -> Iterator[Callable[[], None]]:
+    """Gives a function to call once the models are loaded."""
+    worker = workers.Worker(uuid.uuid4().hex, socket.gethostname(), device, is_ready=False)
+    leaving = threading.Event()
+
+    def check_in() -> None:
+        with suppress(SQLAlchemyError):  # the worker's own loop reports an outage
+            database.write(lambda db: workers.check_in(db, worker, lease_seconds))
+
+    def be_ready() -> None:
+        nonlocal worker
+        worker = replace(worker, is_ready=True)
+        check_in()
 
     def stay() -> None:
         while not leaving.is_set():
-            with suppress(SQLAlchemyError):  # the worker's own loop reports an outage
-                database.write(workers.check_in, worker, lease_seconds)
+            check_in()
             leaving.wait(lease_seconds / 3)
         with suppress(SQLAlchemyError):
             database.write(workers.check_out, worker)
@@ -27,7 +38,7 @@ def presence(database: Database, device: str, lease_seconds: float) -> Iterator[
     thread = threading.Thread(target=stay, name="presence", daemon=True)
     thread.start()
     try:
-        yield
+        yield be_ready
     finally:
         leaving.set()
         thread.join()

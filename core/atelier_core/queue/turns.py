@@ -42,6 +42,7 @@ class Spot:
     progress: float
     has_preview: bool
     has_worker: bool
+    has_ready_worker: bool
 
 
 def in_turn_order(*columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
@@ -74,7 +75,9 @@ class Outlook:
     def __init__(self, db: Connection) -> None:
         self._db = db
         self._paces = paces(db)
-        self._workers = len(living_workers(db))
+        alive = living_workers(db)
+        self._workers = sum(worker.is_ready for worker in alive)
+        self._staffing = (bool(alive), self._workers > 0)
         self._running = self._rows(jobs.c.state == State.RUNNING)
 
         by_community: dict[str, list[list[int]]] = defaultdict(list)
@@ -112,7 +115,7 @@ class Outlook:
         job_id, platform, community, _, state, progress, command, effort, has_preview = row
         wait = self._wait(place - 1) if place else 0
         times = (wait, wait + effort * self._paces[command] * (1 - progress))
-        return Spot(job_id, platform, community, State(state), place, *times, progress, has_preview, self._workers > 0)
+        return Spot(job_id, platform, community, State(state), place, *times, progress, has_preview, *self._staffing)
 
     def _wait(self, jobs_ahead: int) -> float:
         has_free_worker = len(self._running) + jobs_ahead < self._workers

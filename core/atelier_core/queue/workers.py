@@ -1,6 +1,6 @@
 """Which workers are alive."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, select
 
@@ -13,12 +13,14 @@ class Worker:
     id: str
     host: str
     device: str
+    is_ready: bool = True
+    """False while it loads its models."""
 
 
 def check_in(db: Connection, worker: Worker, lease_seconds: float) -> None:
     moment = now(db)
     db.execute(delete(workers).where(workers.c.alive_until < moment))
-    upsert(db, workers, id=worker.id, host=worker.host, device=worker.device, alive_until=moment + lease_seconds)
+    upsert(db, workers, **asdict(worker), alive_until=moment + lease_seconds)
 
 
 def check_out(db: Connection, worker: Worker) -> None:
@@ -26,5 +28,5 @@ def check_out(db: Connection, worker: Worker) -> None:
 
 
 def living_workers(db: Connection) -> list[Worker]:
-    query = select(workers.c.id, workers.c.host, workers.c.device).where(workers.c.alive_until >= now(db))
+    query = select(*workers.c["id", "host", "device", "is_ready"]).where(workers.c.alive_until >= now(db))
     return [Worker(*row) for row in db.execute(query)]

@@ -179,6 +179,7 @@ workers = Table(
     Column("id", Text, primary_key=True),
     Column("host", Text, nullable=False),
     Column("device", Text, nullable=False),
+    Column("is_ready", Boolean, nullable=False),
     Column("alive_until", Double, nullable=False),
 )
 

@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("device", sa.Text(), nullable=False),
+        sa.Column("is_ready", sa.Boolean(), nullable=False),
         sa.Column("alive_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
