@@ -1,0 +1,148 @@
+"""Measure edits of real photos: how often they succeed, what the encoder saves, and how long they take.
+
+python -m benchmarks.photos quality PHOTO... --out FOLDER    one contact sheet a photo; a rerun resumes
+python -m benchmarks.photos encoder PHOTO...
+python -m benchmarks.photos speed PHOTO [--precision float32]
+"""
+
+import argparse
+import contextlib
+import csv
+import io
+import json
+import resource
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from statistics import median
+
+import platformdirs
+import torch
+from PIL import Image, ImageOps
+
+from atelier_engine.device import Device
+from atelier_engine.faces.detect import FaceDetector
+from atelier_engine.faces.editor import FaceEditor
+from atelier_engine.faces.options import EditOptions
+from atelier_engine.models.catalogue import MOBILE_STYLEGAN
+from atelier_engine.models.store import ModelStore
+from atelier_engine.photos.editor import CPU_STEPS, PhotoEditor
+from atelier_engine.photos.encoder import Encoder
+from atelier_engine.photos.find import find_frames
+from atelier_engine.photos.fit import STRIDE, Fit, align
+from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.view import View
+from benchmarks.sheets import contact_sheet
+
+YARDSTICK = Path(__file__).with_name("yardstick")
+sys.path.append(str(YARDSTICK))
+MODELS = ModelStore(platformdirs.user_cache_path("atelier", appauthor=False) / "models")
+
+
+def read(path: Path) -> Image.Image:
+    return ImageOps.exif_transpose(Image.open(path)).convert("RGB")
+
+
+def largest_frame(photo: Image.Image) -> Frame:
+    return max(find_frames(FaceDetector(MODELS), photo), key=lambda frame: frame.side)
+
+
+def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
+    from edit import Judge
+
+    judge = Judge()
+    prompts = list(csv.reader((YARDSTICK / "prompts.tsv").read_text().splitlines(), delimiter="\t"))[1:]
+    out.mkdir(parents=True, exist_ok=True)
+    for path in (path for path in paths if not (out / f"{path.stem}.json").exists()):
+        photo, inversion, verdicts = read(path), None, {}
+        head = [largest_frame(photo)]
+        cells = [(path.stem, View.around(photo, head, 320).picture)]
+        for prompt, opposite in prompts:
+            result = editor.edit(photo, EditOptions(prompt=prompt), inversion=inversion)
+            inversion = result.inversion
+            verdict = verdicts[prompt] = judge(photo, result.picture, prompt, opposite)
+            mark = {True: "yes", False: "NO", None: "-"}[verdict["success"]]
+            cells.append((f"{mark}: {prompt}", View.around(result.picture, head, 320).picture))
+        contact_sheet(cells, columns=5).save(out / f"{path.stem}.png")
+        (out / f"{path.stem}.json").write_text(json.dumps(verdicts))
+
+    by_photo, by_prompt = defaultdict(list), defaultdict(list)
+    for path in paths:
+        for prompt, verdict in json.loads((out / f"{path.stem}.json").read_text()).items():
+            if verdict["success"] is not None:
+                for outcomes in (by_photo[path.stem], by_prompt[prompt], by_prompt["All"]):
+                    outcomes.append(verdict["success"])
+    for name, outcomes in (by_photo | by_prompt).items():
+        print(f"{name:32} {sum(outcomes):3} of {len(outcomes):3}  {sum(outcomes) / len(outcomes):4.0%}")
+
+
+def encoder_saving(faces: FaceEditor, paths: list[Path]) -> None:
+    """Descent from the mean face gets twice the steps, and the best of three strides for each photo."""
+    encoder, steps = Encoder(faces.kit), CPU_STEPS
+    print(
+        f"{'loss':24} mean face   guess   mean + {2 * steps}  guess + {steps}  steps from the mean to the guess's loss"
+    )
+    for path in paths:
+        photo = read(path)
+        fit = Fit(faces.kit, encoder, photo, align(encoder, photo, largest_frame(photo)))
+        helped = [float(step.loss) for step in fit.descend(fit.guess, steps)]
+        runs = [
+            [float(step.loss) for step in fit.descend(torch.zeros_like(fit.guess), 2 * steps, STRIDE * scale)]
+            for scale in (1, 1.5, 2.5)
+        ]
+        level = next((step for step, losses in enumerate(zip(*runs, strict=True)) if min(losses) <= helped[0]), None)
+        alone = min(run[-1] for run in runs)
+        print(f"{path.stem:24} {runs[0][0]:9.3f} {helped[0]:7.3f} {alone:11.3f} {helped[-1]:11.3f}  {level}")
+
+
+def speed(editor: PhotoEditor, path: Path) -> None:
+    """The photo as it is, and at 12 megapixels with the head filling the frame, which is the dearest case."""
+    photo = read(path)
+    selfie = View.around(photo, [largest_frame(photo)], 4032).picture.crop((504, 0, 3528, 4032))
+    editor.edit(photo, EditOptions(prompt="red lipstick"))
+    seconds = defaultdict(list)
+    for _ in range(3):
+        for picture in (photo, selfie):
+            inversion = None
+            for turn, prompt in (("first", "A really sad face"), ("second", "A person with blond hair")):
+                began = time.perf_counter()
+                inversion = editor.edit(picture, EditOptions(prompt=prompt), inversion=inversion).inversion
+                seconds[f"{picture.width}x{picture.height}, {turn} edit"].append(time.perf_counter() - began)
+    print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
+    step = textbook_step()
+    print(f"a textbook step takes {step:.2f} s")
+    for name, times in seconds.items():
+        print(f"{name:28} {median(times):5.2f} s  {median(times) / step:4.1f} textbook steps")
+
+
+def textbook_step(steps: int = 6) -> float:
+    from edit import textbook
+
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
+        pictures = (f"{folder}/before.png", f"{folder}/after.png")
+        textbook(MODELS.published_path(MOBILE_STYLEGAN), "A really sad face", *pictures, 0, steps, "cpu")
+    return float(json.loads(printed.getvalue())["seconds"]) / steps
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("measure", choices=["quality", "encoder", "speed"])
+    parser.add_argument("photos", nargs="+", type=Path)
+    parser.add_argument("--out", type=Path, default=Path(tempfile.gettempdir()) / "photo-sheets")
+    parser.add_argument("--precision", default="auto")
+    arguments = parser.parse_args()
+    device = Device.choose(precision=arguments.precision)
+    print(device)
+    faces = FaceEditor(MODELS, device)
+    if arguments.measure == "encoder":
+        encoder_saving(faces, arguments.photos)
+    elif arguments.measure == "speed":
+        speed(PhotoEditor(faces, MODELS, device), arguments.photos[0])
+    else:
+        quality(PhotoEditor(faces, MODELS, device), arguments.photos, arguments.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+"""What is worked out once for a photo and reused by its later edits: its faces, and a look-alike of each."""
+
+from collections.abc import Sequence
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from atelier_engine.photos.frame import Frame
+from atelier_engine.run import State
+
+
+class Inversion:
+    """Faces are counted from the left, from 0. Each is fitted when it is first edited."""
+
+    def __init__(self, state: State) -> None:
+        self.state = dict(state)
+
+    @classmethod
+    def begin(cls, photo: Image.Image, frames: Sequence[Frame]) -> "Inversion":
+        return cls({"size": torch.tensor(photo.size), "frames": torch.stack([_pack(frame) for frame in frames])})
+
+    def suits(self, photo: Image.Image) -> bool:
+        return "size" in self.state and tuple(self.state["size"].tolist()) == photo.size
+
+    @property
+    def frames(self) -> list[Frame]:
+        """As they were found, so that the largest face stays the largest."""
+        return [_unpack(row) for row in self.state["frames"]]
+
+    def has_fit(self, index: int) -> bool:
+        return f"{index}.styles" in self.state
+
+    def add_fit(self, index: int, frame: Frame, styles: Tensor) -> None:
+        self.state |= {f"{index}.frame": _pack(frame), f"{index}.styles": styles.cpu()}
+
+    def fit(self, index: int) -> tuple[Frame, Tensor]:
+        """The face's exact frame, and its look-alike's [S] styles."""
+        return _unpack(self.state[f"{index}.frame"]), self.state[f"{index}.styles"]
+
+
+def _pack(frame: Frame) -> Tensor:
+    return torch.tensor([frame.centre.real, frame.centre.imag, frame.reach.real, frame.reach.imag])
+
+
+def _unpack(numbers: Tensor) -> Frame:
+    x, y, across, down = numbers.tolist()
+    return Frame(complex(x, y), complex(across, down))

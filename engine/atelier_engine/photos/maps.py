@@ -1,0 +1,89 @@
+"""Small operations on [H, W, C] float32 maps. OpenCV drops a lone channel's axis, and these put it back."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+
+Pixels = NDArray[np.floating[Any]]
+LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
+
+
+def as_map(values: Any) -> Pixels:
+    return np.atleast_3d(np.asarray(values, np.float32))
+
+
+def as_picture(pixels: Pixels) -> Image.Image:
+    return Image.fromarray((255 * pixels.clip(0, 1) + 0.5).astype(np.uint8))
+
+
+def as_batch(pixels: Pixels, place: torch.device) -> torch.Tensor:
+    """[H, W, 3] in 0..1 -> [1, 3, H, W] in -1..1."""
+    return torch.from_numpy(2 * pixels - 1).permute(2, 0, 1)[None].to(place)
+
+
+def blur(pixels: Pixels, sigma: float) -> Pixels:
+    if sigma >= 6 and min(pixels.shape[:2]) >= 32:  # as good at half the size, and far quicker
+        return as_map(cv2.resize(blur(as_map(cv2.pyrDown(pixels)), sigma / 2), pixels.shape[1::-1]))
+    return as_map(cv2.GaussianBlur(pixels, (0, 0), sigma))
+
+
+def resize(pixels: Pixels, side: int) -> Pixels:
+    method = cv2.INTER_AREA if side < len(pixels) else cv2.INTER_LINEAR
+    return pixels if side == len(pixels) else as_map(cv2.resize(pixels, (side, side), interpolation=method))
+
+
+def grow(mask: Pixels, radius: int) -> Pixels:
+    return as_map(cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)))
+
+
+def luma(pixels: Pixels) -> Pixels:
+    return as_map(cv2.transform(pixels, LUMA))
+
+
+def dot(first: Pixels, second: Pixels) -> Pixels:
+    """The mean product over three channels."""
+    return as_map(cv2.transform(first * second, np.full((1, 3), 1 / 3, np.float32)))
+
+
+def mix(first: Pixels, second: Pixels, share: Pixels | float) -> Pixels:
+    return first + share * (second - first)
+
+
+def ramp(values: Pixels, low: float, high: float) -> Pixels:
+    """0 up to `low`, 1 from `high`, and smooth between."""
+    share = ((values - low) / (high - low)).clip(0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def spread(values: Pixels, known: Pixels, sigma: float) -> Pixels:
+    """A local mean of `values` where they are `known`. Far from all such places, the mean is of a wider area."""
+    weight = blur(known, sigma)
+    if len(values) <= 4:
+        return np.broadcast_to((values * known).sum((0, 1)) / (known.sum() + 1e-12), values.shape).copy()
+    half = len(values) // 2
+    less_known = resize(known, half)
+    wider = spread(resize(values * known, half) / (less_known + 1e-12), less_known, sigma)
+    return (blur(values * known, sigma) + 0.03 * resize(wider, len(values))) / (weight + 0.03)
+
+
+def warp(pixels: Pixels, flow: Pixels) -> Pixels:
+    """Each place takes the value at itself plus `flow`, which is in shares of the side and may be coarser."""
+    side = len(pixels)
+    places = resize(flow, side) * side
+    places[:, :, 0] += np.arange(side)
+    places[:, :, 1] += np.arange(side)[:, None]
+    return as_map(cv2.remap(pixels, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE))  # type: ignore[call-overload]
+
+
+def optical_flow(target: Pixels, source: Pixels) -> Pixels:
+    """The flow by which `warp` makes `source` look like `target`."""
+    finder = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    finder.setFinestScale(0)
+    finder.setPatchSize(12)
+    finder.setPatchStride(4)
+    first, second = ((255 * luma(pixels).clip(0, 1)).astype(np.uint8) for pixels in (target, source))
+    return as_map(finder.calc(first, second, None)) / len(target)  # type: ignore[call-overload]

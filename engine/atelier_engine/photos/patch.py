@@ -1,0 +1,77 @@
+"""Lays a change, worked out in a face's square, on the photo's own pixels at their own size."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from atelier_engine.photos.frame import Box, Frame
+from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, luma, resize
+
+STRIP_PIXELS = 1 << 19
+"""A head that fills a large photo is done in strips, to bound the memory."""
+GRAIN_SAMPLE = (-0.3, -0.3, 0.3, 0.3)
+GRAIN_SIZE = 0.6
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Within `mask`, the result is `keep` times the photo moved by `flow`, plus `paint`."""
+
+    flow: Pixels
+    keep: Pixels
+    paint: Pixels
+    mask: Pixels
+
+    def apply(self, photo: Image.Image, frame: Frame) -> Image.Image:
+        """A copy of an RGB or RGBA photo, changed."""
+        result = photo.copy()
+        left, top, width, height = cv2.boundingRect((self.mask > 0).astype(np.uint8))
+        if not width:
+            return result
+        corners = np.array([left - 1, top - 1, left + width + 1, top + height + 1]) * 2 / len(self.mask) - 1
+        left, top, right, bottom = frame.box_in(photo.size, tuple(corners))
+        shrink = len(self.paint) / frame.side
+        paint = blur(self.paint, 0.4 * math.sqrt(shrink**2 - 1)) if shrink > 1.1 else self.paint
+        turn = frame.to_photo(1)[:, :2].astype(np.float32)
+        fields = np.dstack([resize(self.flow, len(self.mask)) @ turn.T, self.mask])
+        grain = _grain_of(photo, frame)
+        rows = max(1, STRIP_PIXELS // (right - left))
+        for row in range(top, bottom, rows):
+            box = (left, row, right, min(row + rows, bottom))
+            flow, mask = np.split(_lay(fields, frame, box, cv2.INTER_LINEAR, cv2.BORDER_CONSTANT), [2], axis=2)
+            keep = _lay(self.keep, frame, box, cv2.INTER_LINEAR)
+            # What is painted gets the grain that was lost with the photo's pixels.
+            noise = np.random.default_rng(row).standard_normal(keep.shape, np.float32)
+            noise = blur(noise, GRAIN_SIZE) * (grain * np.sqrt(1 - np.minimum(keep, 1) ** 2))
+            changed = keep * _moved(photo, box, flow) + _lay(paint, frame, box, cv2.INTER_CUBIC) + noise
+            original = photo.crop(box)
+            strip = Image.composite(as_picture(changed), original.convert("RGB"), as_picture(mask[:, :, 0]))
+            if photo.mode == "RGBA":
+                strip.putalpha(original.getchannel("A"))
+            result.paste(strip, box)
+        return result
+
+
+def _lay(square: Pixels, frame: Frame, box: Box, method: int, border: int = cv2.BORDER_REPLICATE) -> Pixels:
+    matrix = frame.placed_in(complex(*box[:2]), 1).to_photo(len(square))
+    return as_map(cv2.warpAffine(square, matrix, (box[2] - box[0], box[3] - box[1]), None, method, border))
+
+
+def _moved(photo: Image.Image, box: Box, flow: Pixels) -> Pixels:
+    """The box's pixels in 0..1, each taken from `flow` pixels away."""
+    margin = math.ceil(np.abs(flow).max()) + 2
+    left, top = max(box[0] - margin, 0), max(box[1] - margin, 0)
+    source = photo.crop((left, top, min(box[2] + margin, photo.width), min(box[3] + margin, photo.height)))
+    across = flow[:, :, 0] + np.arange(box[0] - left, box[2] - left, dtype=np.float32)
+    down = flow[:, :, 1] + np.arange(box[1] - top, box[3] - top, dtype=np.float32)[:, None]
+    moved = cv2.remap(np.asarray(source.convert("RGB")), across, down, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
+    return as_map(moved) / 255
+
+
+def _grain_of(photo: Image.Image, frame: Frame) -> float:
+    """The deviation of white noise that, once blurred, is about as rough as the skin around the nose."""
+    skin = luma(as_map(photo.crop(frame.box_in(photo.size, GRAIN_SAMPLE)).convert("RGB")) / 255)
+    return 4 * float(np.median(np.abs(skin - blur(skin, GRAIN_SIZE))))

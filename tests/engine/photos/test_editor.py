@@ -1,0 +1,188 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load, save
+
+from atelier_engine.errors import EngineError
+from atelier_engine.faces.options import EditOptions
+from atelier_engine.faces.render import plain_face, to_image
+from atelier_engine.photos import editor as editors
+from atelier_engine.photos.editor import PhotoEditor
+
+pytestmark = pytest.mark.models
+
+LIPSTICK = EditOptions(prompt="red lipstick", method="direction")
+HEAD = np.s_[10:215, 130:320]
+MOUTH = np.s_[135:160, 200:248]
+EYES = np.s_[92:112, 190:260]
+
+
+class CancelledError(Exception):
+    pass
+
+
+@pytest.fixture(scope="module")
+def editor(faces, model_store, device, yunet):
+    return PhotoEditor(faces, model_store, device)
+
+
+@pytest.fixture(scope="module")
+def first(editor, astronaut):
+    return editor.edit(astronaut, LIPSTICK)
+
+
+@pytest.fixture
+def again(editor, astronaut, first):
+    return lambda options, **more: editor.edit(astronaut, options, inversion=first.inversion, **more)
+
+
+@pytest.fixture
+def rough_fits(monkeypatch):
+    monkeypatch.setattr(editors, "CPU_STEPS", 3)
+
+
+def change(before, after):
+    return np.abs(np.asarray(after, float) - np.asarray(before, float)).max(2)
+
+
+def redness(picture):
+    red, green, _ = np.asarray(picture, float)[MOUTH].mean((0, 1))
+    return red - green
+
+
+def test_one_call_turns_a_photo_into_the_whole_edited_photo(astronaut, first):
+    assert first.picture.size == astronaut.size
+    assert first.before.tobytes() == astronaut.tobytes()
+    assert redness(first.picture) > redness(astronaut) + 8
+    assert first.notes == ()
+
+
+def test_the_rest_of_the_face_stays_the_persons_own(astronaut, first):
+    assert change(astronaut, first.picture)[EYES].mean() < 1
+
+
+@pytest.mark.parametrize("options", [EditOptions(prompt="purple hair", method="direction"), EditOptions(turn=1, age=1)])
+def test_pixels_away_from_the_head_are_identical_and_there_is_no_seam(astronaut, again, options):
+    changed = change(astronaut, again(replace(options, strength=2)).picture)
+    assert changed[HEAD].mean() > 2
+    padded = np.pad(changed == 0, 2, constant_values=True)
+    beside_untouched = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).all((2, 3))
+    beside_untouched = np.lib.stride_tricks.sliding_window_view(beside_untouched, (3, 3)).any((2, 3))
+    rim = np.lib.stride_tricks.sliding_window_view(np.pad(beside_untouched, 1), (3, 3)).any((2, 3)) & (changed > 0)
+    assert np.median(changed[rim]) <= 3
+    changed[HEAD] = 0
+    assert not changed.any()
+
+
+def test_strength_runs_from_the_photo_itself_upwards(astronaut, again, first):
+    none, half = (again(replace(LIPSTICK, strength=strength)).picture for strength in (0, 0.5))
+    assert none.tobytes() == astronaut.tobytes()
+    assert redness(astronaut) < redness(half) < redness(first.picture)
+
+
+def test_an_edit_that_does_not_show_says_so(again):
+    [note] = again(EditOptions(smile=0.001)).notes
+    assert "changed nothing" in note
+
+
+def test_a_prompt_past_clips_limit_is_cut_with_a_note(again):
+    notes = again(replace(LIPSTICK, prompt="red lipstick " + "1234567890" * 9)).notes
+    assert any("77 tokens" in note for note in notes)
+
+
+def test_any_language_is_taken_with_a_note(again):
+    assert any("English" in note for note in again(replace(LIPSTICK, prompt="悲しい顔")).notes)
+
+
+def test_a_stored_inversion_spares_the_fit_and_gives_the_same_picture(editor, astronaut, first):
+    losses = set()
+    stored = load(save(dict(first.inversion)))
+    second = editor.edit(
+        astronaut, LIPSTICK, inversion=stored, on_progress=lambda report: losses.update(report.losses())
+    )
+    assert "fit" not in losses
+    assert second.picture.tobytes() == first.picture.tobytes()
+    assert second.inversion.keys() == first.inversion.keys()
+
+
+def test_descent_improves_on_the_encoders_guess_and_progress_rises(editor, astronaut):
+    fractions, fits, previews = [], [], []
+
+    def watch(report):
+        fractions.append(report.fraction)
+        fits.extend(loss for name, loss in report.losses().items() if name == "fit")
+        if "fit" not in report.losses():
+            previews.append(report.preview(128))
+
+    editor.edit(astronaut.crop((0, 0, 512, 256)), EditOptions(prompt="a beard", steps=2), on_progress=watch)
+    assert fits[-1] < 0.9 * fits[0]
+    assert fractions == sorted(fractions)
+    assert (fractions[0], fractions[-1]) == (0, 1)
+    assert {(preview.size, preview.mode) for preview in previews} == {((128, 64), "RGB")}
+
+
+def test_a_cancelled_edit_leaves_the_editor_sound(again, first):
+    def cancel(report):
+        if report.fraction > 0:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        again(EditOptions(prompt="a beard"), on_progress=cancel)
+    assert again(LIPSTICK).picture.tobytes() == first.picture.tobytes()
+
+
+def test_a_further_edit_keeps_the_earlier_one(astronaut, again, first):
+    further = again(EditOptions(glasses=2), start=load(save(dict(first.state))))
+    assert change(first.picture, further.before).max() <= 8
+    assert redness(further.picture) > redness(astronaut) + 8
+    assert change(astronaut, further.picture)[EYES].mean() > 4
+
+
+def test_a_generated_faces_state_is_refused(faces, again):
+    with pytest.raises(EngineError, match="not an edit of this photo"):
+        again(LIPSTICK, start=faces.face(0))
+
+
+def test_a_morph_leads_from_the_photo_to_the_edit(faces, editor, astronaut, first):
+    frames = list(editor.morph(astronaut, first.state, inversion=first.inversion, frames=3, size=192))
+    assert [frame.size for frame in frames] == [(192, 192)] * 3
+    assert 0 < change(frames[0], frames[1]).sum() < change(frames[0], frames[2]).sum()
+    assert len(list(faces.morph(first.state, faces.face(0), frames=2, size=64))) == 2
+
+
+@pytest.mark.usefixtures("rough_fits")
+def test_a_group_has_its_largest_face_edited_unless_another_is_asked_for(editor, astronaut):
+    head = astronaut.crop((100, 0, 356, 256))
+    group = Image.new("RGBA", (640, 384), (90, 120, 150, 200))
+    group.paste(head, (0, 60))
+    group.paste(head.resize((384, 384)), (256, 0))
+    inversion = None
+    for face, expected in ((None, [False, True]), (1, [True, False]), ("all", [True, True])):
+        result = editor.edit(group, LIPSTICK, face=face, inversion=inversion)
+        inversion, changed = result.inversion, change(group, result.picture)
+        assert [changed[:, :256].any(), changed[:, 256:].any()] == expected
+        assert any("2 faces" in note for note in result.notes) == (face is None)
+        assert result.picture.getchannel("A") == group.getchannel("A")
+
+
+@pytest.mark.usefixtures("rough_fits")
+def test_a_face_at_the_edge_of_a_grey_photo_stays_grey(editor, astronaut):
+    photo = astronaut.crop((178, 62, 400, 300)).convert("L").convert("RGB")
+    picture = editor.edit(photo, LIPSTICK).picture
+    assert change(photo, picture).max() > 8
+    assert np.ptp(np.asarray(picture), axis=2).max() <= 2
+
+
+@pytest.mark.parametrize("number", [93, 55, 63, 100])
+def test_a_photo_that_shows_a_generated_child_is_refused_even_beside_an_adult(faces, editor, astronaut, number):
+    generator = faces.kit.generator
+    z = torch.randn(120, 512, generator=torch.Generator().manual_seed(5))[number, None]
+    w = generator.to_w(z.to(generator.device.place)).cpu() - faces.kit.atlas.mean_latent
+    styles = generator.to_styles((faces.kit.atlas.mean_latent + 0.8 * w).to(generator.device.place))
+    photo = astronaut.copy()
+    photo.paste(to_image(faces.kit.renderer.picture(plain_face(styles[0])), 128), (360, 300))
+    with pytest.raises(EngineError, match="appears to show a child"):
+        editor.edit(photo, LIPSTICK)
