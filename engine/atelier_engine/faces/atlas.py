@@ -16,33 +16,13 @@ from torch import Tensor
 
 from atelier_engine.faces.generator import Generator
 from atelier_engine.faces.language import Trait
+from atelier_engine.faces.policy import POLICIES
 from atelier_engine.faces.regions import Region
 
 LEVEL_BLOCKS = (0, 2, 4)
 """The first block of the coarse (4 and 8 px), medium (16 and 32 px) and fine (the rest) levels."""
 ADULT_BELOW = -0.3
 """In standard deviations along the direction in which faces look like children."""
-
-COSTS = {
-    Region.PICTURE: {"meaning": 100, "outline": 30, "features": 100},
-    Region.BACKGROUND: {"meaning": 100, "outline": 30, "features": 100},
-    Region.PERSON: {"meaning": 100, "outline": 30, "features": 100},
-    Region.HAIR: {"meaning": 100, "outline": 30, "features": 100},
-    Region.FACE: {"meaning": 100, "outline": 30, "features": 100, "coarse": 1000},
-    Region.EYES: {"meaning": 100, "outline": 30, "features": 100},
-    Region.JAW: {"meaning": 100, "outline": 30, "features": 100},
-    Region.MOUTH: {"meaning": 100, "outline": 30, "features": 100},
-}
-"""What an edit of each region pays for each kind of side effect, where leaving the natural faces costs 1."""
-
-HELD = {
-    Region.BACKGROUND: {Trait.POSE},
-    Region.HAIR: {Trait.POSE},
-    Region.EYES: set(Trait) - {Trait.SMILE},
-    Region.JAW: {Trait.SKIN, Trait.POSE, Trait.SMILE},
-    Region.MOUTH: {Trait.POSE, Trait.SMILE},
-}
-"""A small region's mask already keeps most traits, and a beard cannot be had with sex held. Others hold all."""
 
 
 def level_styles(generator: Generator, latents: Tensor) -> Tensor:
@@ -63,8 +43,11 @@ class Space:
 
     def steepest(self, gradient: Tensor) -> Tensor:
         """[D] -> the best move of cost 1."""
-        move = self.ease @ gradient
-        return move * (move @ gradient).clamp_min(1e-20).rsqrt()
+        return self.ease @ gradient / self.slope(gradient)
+
+    def slope(self, gradient: Tensor) -> Tensor:
+        """What that move gains."""
+        return (gradient @ self.ease @ gradient).clamp_min(1e-20).sqrt()
 
     def to(self, place: torch.device) -> "Space":
         return Space(self.cost.to(place), self.ease.to(place))
@@ -99,25 +82,36 @@ class Atlas:
         projection = self.style_basis @ ((styles.cpu() - mean_styles) / self.style_deviation.square())
         return torch.cholesky_solve(projection[:, None], factor)[:, 0]
 
+    def coordinates_of(self, latents: Tensor) -> Tensor:
+        """[N, latent_size] latents, less the mean -> [N, D]."""
+        return latents @ self.basis.sum(1).T / self.basis.square().sum((1, 2))
+
+    def gradient_of(self, meaning: Tensor) -> Tensor:
+        """A [512] direction of CLIP's space -> what each coordinate adds to it, in standard deviations."""
+        return self.to_clip @ meaning / self.deviation_of(meaning)
+
     def deviation_of(self, meaning: Tensor) -> float:
-        """How much natural faces differ along a [512] direction of CLIP's space."""
-        return float(meaning @ self._tensors["clip_covariance"] @ meaning) ** 0.5
+        return float((meaning @ self._tensors["clip_covariance"] @ meaning).clamp_min(1e-12).sqrt())
+
+    def correlation(self, meanings: Tensor, meaning: Tensor) -> Tensor:
+        """[N, 512] and [512] -> [N], over natural faces."""
+        return F.cosine_similarity(meanings @ self.to_clip.T, self.to_clip @ meaning, dim=1)
 
     def adults(self, seed: int, count: int) -> Tensor:
         """[count, latent_size]: the seed's first latents that look adult, less the mean."""
         random = torch.Generator().manual_seed(seed)
-        z = torch.randn(8 * count + 32, self._generator.latent_size, generator=random)
+        z = torch.randn(max(3 * count, 40), self._generator.latent_size, generator=random)
         latents = self._generator.to_w(z.to(self._generator.device.place)).cpu() - self.mean_latent
         childishness = (latents @ self._tensors["childishness"]).clamp_min(ADULT_BELOW)
-        return latents[childishness.argsort(stable=True)[:count]]
+        return latents[childishness.argsort(stable=True)[:count]]  # the adults tie, and so keep their order
 
     def space(self, region: Region, free: frozenset[Trait]) -> Space:
-        held = frozenset(HELD.get(region, Trait)) - free
+        held = POLICIES[region].held - free
         if (region, held) not in self._spaces:
             if len(self._spaces) >= len(Region):  # each is 5 MB
                 self._spaces.clear()
             cost = torch.eye(len(self.basis))
-            for name, weight in COSTS[region].items():
+            for name, weight in POLICIES[region].costs.items():
                 cost += weight * self._tensors[f"cost.{name}"]
             ease = torch.cholesky_inverse(torch.linalg.cholesky(cost))
             if held:

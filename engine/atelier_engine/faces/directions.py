@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
@@ -13,6 +14,7 @@ from atelier_engine.faces.clip import Clip
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import Wish
 from atelier_engine.faces.library import entry
+from atelier_engine.faces.policy import POLICIES
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import offset_of, styles_in
 
@@ -24,10 +26,12 @@ FRAMES = (
 )
 """A wish may be an adjective or a noun, so it is read both ways, each against the sentence without it."""
 
-GOAL = 2.5
+RIVAL_WEIGHT = 0.7
+TRUE_OPPOSITE = 0.4
+"""A rival counts in full once its correlation with the wish, over natural faces, is this far below zero."""
+
+GOAL, REMOVAL_GOAL = 2.7, 1.0
 """A global direction leads a face to where it shows the wish by this many standard deviations of natural faces."""
-SHORTEST, LONGEST = 4.0, 8.0
-"""The limits of its length, as the root of its cost."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +40,11 @@ class Aim:
 
     wish: Wish
     meaning: Tensor
-    """[512]: an embedding times this is how much it shows the wish, in standard deviations of natural faces."""
+    """[512]: the unit direction in which CLIP's embedding should move."""
+    deviation: float
+    """How much natural faces differ along it."""
     gradient: Tensor
-    """[D]: the same for the atlas's coordinates."""
+    """[D]: what each coordinate adds to that, in standard deviations of natural faces."""
     space: Space
 
 
@@ -49,18 +55,35 @@ def contrast(clip: Clip, towards: Sequence[str], away: Sequence[str]) -> Tensor:
 
 
 def take_aim(kit: Kit, wish: Wish, neutral: str | None = None) -> Aim:
-    towards = [frame.format(wish.words) for frame, _ in FRAMES]
-    away = [frame.format(neutral) if neutral else plain for frame, plain in FRAMES]
-    meaning = contrast(kit.clip, towards, away) * (-1 if wish.is_removal else 1)
-    meaning = meaning / max(kit.atlas.deviation_of(meaning), 1e-8)
-    return Aim(wish, meaning, kit.atlas.to_clip @ meaning, kit.atlas.space(wish.region, wish.free))
+    meaning = _meaning_of(kit.clip, wish.words)
+    if wish.is_removal:
+        meaning = -meaning
+    elif neutral:
+        meaning = meaning - _meaning_of(kit.clip, neutral)
+    elif texts := POLICIES[wish.region].rivals:
+        rivals = torch.stack([_meaning_of(kit.clip, words) for words in texts])
+        opposition = -kit.atlas.correlation(rivals, meaning)
+        weight = RIVAL_WEIGHT * (opposition.max() / TRUE_OPPOSITE).clamp(0, 1).square()
+        meaning = meaning - weight * (10 * opposition).softmax(0) @ rivals
+    meaning = F.normalize(meaning, dim=0)
+    atlas = kit.atlas
+    return Aim(
+        wish, meaning, atlas.deviation_of(meaning), atlas.gradient_of(meaning), atlas.space(wish.region, wish.free)
+    )
+
+
+@lru_cache(maxsize=256)
+def _meaning_of(clip: Clip, words: str) -> Tensor:
+    return contrast(clip, [frame.format(words) for frame, _ in FRAMES], [plain for _, plain in FRAMES])
 
 
 def first_guess(atlas: Atlas, aim: Aim, face: Tensor) -> Tensor:
     """The [D] move that the atlas expects to grant the wish: longer for a face that is further from it."""
     step = aim.space.steepest(aim.gradient)
-    shortfall = GOAL - atlas.locate(styles_in(face, aim.wish.region)) @ aim.gradient
-    return step * (shortfall / (step @ aim.gradient)).clamp(SHORTEST, LONGEST)
+    # A face without glasses is an average face, not the opposite of one with them.
+    goal = REMOVAL_GOAL if aim.wish.is_removal else GOAL
+    shortfall = goal - atlas.locate(styles_in(face, aim.wish.region)) @ aim.gradient
+    return step * (shortfall / (step @ aim.gradient).clamp_min(1e-8)).clamp(*POLICIES[aim.wish.region].lengths)
 
 
 def global_direction(atlas: Atlas, aim: Aim, face: Tensor, disentanglement: float) -> Tensor:

@@ -1,6 +1,6 @@
 """Edits, draws and morphs generated faces."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import torch
@@ -10,22 +10,28 @@ from torch import Tensor
 from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.clip import MAX_TOKENS
-from atelier_engine.faces.directions import global_direction, learned_direction, take_aim
+from atelier_engine.faces.directions import Aim, global_direction, learned_direction, take_aim
 from atelier_engine.faces.kit import Kit
-from atelier_engine.faces.language import Wish, read_prompt
-from atelier_engine.faces.optimise import Step, optimise_guided, optimise_plainly
-from atelier_engine.faces.options import SLIDERS, EditOptions
+from atelier_engine.faces.language import Trait, Wish, read_prompt
+from atelier_engine.faces.mapper import map_face, mapper_entry
+from atelier_engine.faces.objective import Step
+from atelier_engine.faces.optimise import count_steps, optimise_guided, optimise_plainly
+from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
 from atelier_engine.faces.regions import Region
-from atelier_engine.faces.render import to_image
+from atelier_engine.faces.render import offset_of, to_image
 from atelier_engine.faces.reports import Reporter
 from atelier_engine.models.store import ModelStore
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
-CPU_STEPS, GPU_STEPS, TUTORIAL_STEPS = 16, 24, 150
 MAX_WISHES = 6
-NOTICEABLE = 8
+MAX_SAVED_STEPS = 150
+CANDIDATES = 96
+"""How many of a seed's faces a description chooses from."""
+NOTICEABLE = 12
 """In levels of 255, where a blurred picture changed most."""
+
+OnStep = Callable[[float, Step], None]
 
 
 class FaceEditor:
@@ -34,6 +40,10 @@ class FaceEditor:
         self.kit = Kit.load(models, device, checkpoint)
         self._device = device
         self.STATE_VERSION = f"{self.kit.generator.name}-{STATE_FORMAT}"
+
+    def warm_up(self) -> None:
+        """Load and run everything once, so that the first edit is as quick as the rest."""
+        self.edit(EditOptions(prompt="happy and long hair", method="optimise", steps=1))
 
     def face(self, seed: int, truncation: float = EditOptions.truncation) -> State:
         """The seed's adult face, as a state to edit or to morph."""
@@ -45,24 +55,63 @@ class FaceEditor:
         self, options: EditOptions, *, start: State | None = None, on_progress: OnProgress = ignore_progress
     ) -> Result:
         """Edit the finished face of `start`, or else the seed's face."""
-        wishes, notes = self._understand(options)
+        self.check(options)
         original = self._read(start or self.face(options.seed, options.truncation), "after")
         before = to_image(self.kit.renderer.picture(original))
         reporter = Reporter(self.kit.renderer, original, before, on_progress)
-        state = {"before": original.cpu()}
-
-        face = original + self._slide(options)
-        if wishes and options.strength:
-            face, saved = self._grant(wishes, face, options, reporter)
-            if saved:
-                state["steps"] = torch.lerp(original, torch.stack(saved), options.strength).cpu()
-        face = torch.lerp(original, face, options.strength)
+        (*saved, face), notes = self.change(options, original, reporter.report)
 
         picture = to_image(self.kit.renderer.picture(face)) if options.strength else before.copy()
         if options.strength and not _differ(before, picture):
             notes.append("That changed nothing that shows; try other words or a higher strength.")
         reporter.finish(picture)
-        return Result(picture, before, state | {"after": face.cpu()}, tuple(notes))
+        state = {"before": original.cpu(), "after": face.cpu()}
+        if saved:
+            state["steps"] = torch.stack(saved).cpu()
+        return Result(picture, before, state, tuple(notes))
+
+    def check(self, options: EditOptions) -> None:
+        """Refuse, before any work, a request that asks for nothing or names an unknown direction."""
+        if not (read_prompt(options.prompt) or options.direction or any(getattr(options, name) for name in SLIDERS)):
+            raise EngineError("Say what to change, such as “a big smile”, or move a slider.")
+        if options.direction:
+            learned_direction(self.kit, options.direction)
+
+    @torch.no_grad()
+    def change(self, options: EditOptions, face: Tensor, on_step: OnStep) -> tuple[list[Tensor], list[str]]:
+        """An edit without its pictures: any saved steps followed by the finished face, and the notes."""
+        wishes, notes = self._understand(options.prompt)
+        if options.region != "auto":
+            wishes = [replace(wish, region=Region[options.region.upper()]) for wish in wishes]
+        amounts = [(name, getattr(options, name)) for name in SLIDERS] + [(options.direction or "", options.amount)]
+        offsets = [amount * learned_direction(self.kit, name) for name, amount in amounts if name and amount]
+        path = [sum(offsets, face)]
+        if wishes and options.strength:
+            path = self._grant(wishes, path[0], options, on_step)
+        return [torch.lerp(face, changed, options.strength) for changed in path], notes
+
+    @torch.no_grad()
+    def draw(self, options: DrawOptions, on_progress: OnProgress = ignore_progress) -> Result:
+        """Take the likeliest of the seed's adult faces, and optimise it towards the words."""
+        kit = self.kit
+        wishes, notes = self._understand(options.prompt)
+        free = frozenset(Trait) - {Trait.POSE, Trait.AGE}
+        free = free.union(*(wish.free for wish in wishes))
+        aims = [take_aim(kit, replace(wish, region=Region.PICTURE, free=free)) for wish in wishes]
+
+        latents = EditOptions.truncation * kit.atlas.adults(options.seed, CANDIDATES if aims else 1)
+        coordinates = kit.atlas.coordinates_of(latents)
+        fit = sum(((coordinates @ aim.gradient).tanh() for aim in aims), torch.zeros(len(latents)))
+        face = original = kit.face_of(latents[fit.argmax()])
+        before = to_image(kit.renderer.picture(original))
+        reporter = Reporter(kit.renderer, original, before, on_progress)
+        if aims:
+            settings = EditOptions(seed=options.seed)
+            steps = optimise_guided(kit, aims, original, settings, keep_person=False)
+            (face,) = _follow(steps, settings, reporter.report)
+        picture = to_image(kit.renderer.picture(face))
+        reporter.finish(picture)
+        return Result(picture, before, {"before": original.cpu(), "after": face.cpu().clone()}, tuple(notes))
 
     def morph(
         self,
@@ -77,7 +126,7 @@ class FaceEditor:
         if second is not None:
             path = [self._read(first, "after"), self._read(second, "after")]
         else:
-            steps = first["steps"].to(self._device.place) if "steps" in first else []
+            steps = list(first["steps"].to(self._device.place)) if "steps" in first else []
             path = [self._read(first, "before"), *steps, self._read(first, "after")]
         for frame in range(frames):
             done = frame / (frames - 1) if frames > 1 else 1.0
@@ -87,57 +136,62 @@ class FaceEditor:
             on_progress(Reporter.showing(picture, (frame + 1) / frames))
             yield picture
 
-    def _understand(self, options: EditOptions) -> tuple[list[Wish], list[str]]:
-        wishes, notes = read_prompt(options.prompt), []
-        if not (wishes or options.direction or any(getattr(options, slider) for slider in SLIDERS)):
-            raise EngineError("Say what to change, such as “a big smile”, or move a slider.")
-        if wishes and self.kit.clip.count_tokens(options.prompt) > MAX_TOKENS:
+    def _understand(self, prompt: str) -> tuple[list[Wish], list[str]]:
+        notes = []
+        if prompt and self.kit.clip.count_tokens(prompt) > MAX_TOKENS:
             notes.append(f"The prompt is longer than the {MAX_TOKENS} tokens that CLIP reads, so its end was left out.")
-            wishes = read_prompt(self.kit.clip.shorten(options.prompt))
+            prompt = self.kit.clip.shorten(prompt)
+        if any(letter.isalpha() and not letter.isascii() for letter in prompt):
+            notes.append("Prompts work best in English.")
+        wishes = read_prompt(prompt)
         if len(wishes) > MAX_WISHES:
             notes.append(f"One edit makes up to {MAX_WISHES} changes, so the later ones were left out.")
-        if any(letter.isalpha() and not letter.isascii() for letter in options.prompt):
-            notes.append("Prompts work best in English.")
-        if options.region != "auto":
-            wishes = [replace(wish, region=Region[options.region.upper()]) for wish in wishes]
         return wishes[:MAX_WISHES], notes
 
-    def _slide(self, options: EditOptions) -> Tensor | float:
-        amounts = [(slider, getattr(options, slider)) for slider in SLIDERS]
-        if options.direction:
-            amounts.append((options.direction, options.amount))
-        return sum((amount * learned_direction(self.kit, name) for name, amount in amounts if amount), 0.0)
-
-    def _grant(
-        self, wishes: list[Wish], face: Tensor, options: EditOptions, reporter: Reporter
-    ) -> tuple[Tensor, list[Tensor]]:
-        """The edited face, and the steps that were to be saved."""
+    def _grant(self, wishes: list[Wish], face: Tensor, options: EditOptions, on_step: OnStep) -> list[Tensor]:
         kit = self.kit
+        if not options.guided and options.method in ("auto", "optimise"):
+            return _follow(optimise_plainly(kit, face, options), options, on_step)
         neutral = " ".join(wish.words for wish in read_prompt(options.neutral or ""))
         aims = [take_aim(kit, wish, neutral) for wish in wishes]
         if options.method == "direction":
-            return sum((global_direction(kit.atlas, aim, face, options.disentanglement) for aim in aims), face), []
+            return [sum((global_direction(kit.atlas, aim, face, options.disentanglement) for aim in aims), face)]
 
-        path: Iterator[Step]
-        if options.guided:
-            steps = options.steps or (GPU_STEPS if self._device.is_gpu else CPU_STEPS)
-            path = optimise_guided(kit, aims, face, steps, options)
-        else:
-            steps = options.steps or TUTORIAL_STEPS
-            path = optimise_plainly(kit, face, steps, options)
-        saved = []
-        for count, step in enumerate(path, start=1):
-            face = step.face
-            if options.save_every and count % options.save_every == 0:
-                saved.append(face)
-            reporter.report(count / (steps + 1), step)
-        return face, saved
+        asks_to_optimise = options.steps or options.save_every or neutral
+        if options.method == "mapper" or (options.method == "auto" and not asks_to_optimise):
+            face, aims = self._map(aims, face)
+        if aims and options.method == "mapper":
+            raise EngineError(f"No mapper is trained for “{aims[0].wish}”; `atelier train mapper` makes one.")
+        return _follow(optimise_guided(kit, aims, face, options), options, on_step) if aims else [face]
+
+    def _map(self, aims: list[Aim], face: Tensor) -> tuple[Tensor, list[Aim]]:
+        """Apply each mapper that exists, and return the aims that have none."""
+        atlas, unmapped = self.kit.atlas, []
+        for aim in aims:
+            if weights := self.kit.library.load(mapper_entry(aim.wish)):
+                styles = map_face(atlas, weights, aim, face) @ atlas.style_basis
+                face = face + offset_of(styles, aim.wish.region).to(face.device)
+            else:
+                unmapped.append(aim)
+        return face, unmapped
 
     def _read(self, state: State, name: str) -> Tensor:
         shape = (len(Region), sum(layer.channels for layer in self.kit.generator.layers))
         if name not in state or state[name].shape != shape:
             raise EngineError("That result came from another face generator, so it cannot be used here.")
         return state[name].to(self._device.place, torch.float32)
+
+
+def _follow(steps: Iterator[Step], options: EditOptions, on_step: OnStep) -> list[Tensor]:
+    """Run an optimiser to its end. Returns the faces that were to be saved, and then the last."""
+    total = count_steps(options)
+    save_every = max(options.save_every, total // MAX_SAVED_STEPS)
+    saved = []
+    for count, step in enumerate(steps, start=1):
+        if options.save_every and count % save_every == 0:
+            saved.append(step.face)
+        on_step(count / (total + 2), step)
+    return [*saved, step.face]
 
 
 def _differ(before: Image.Image, after: Image.Image) -> bool:

@@ -17,6 +17,8 @@ class Trait(IntEnum):
     POSE = 3
     SMILE = 4
     GLASSES = 5
+    SUNGLASSES = 6
+    BEARD = 7
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,14 @@ EXPRESSION = _any_of(
     r"astonished scared? afraid fright\w* fear(?:ful)? terrified worried anxious disgust serious stern calm neutral "
     r"bored tired sleepy confused smug evil scream shout yawn pout expression"
 )
+BEARD = _any_of(r"beard mo?ustache goatee stubble (?:un)?shaven facial\shair whisker")
 GLASSES = _any_of(r"\w*glasses spectacles specs shades goggles")
 
 # The first match decides, so "facial hair" is the jaw's and "hairy eyebrows" the eyes'.
 REGION_WORDS = (
     (Region.BACKGROUND, _any_of(r"background backdrop")),
-    (Region.JAW, _any_of(r"beard mo?ustache goatee stubble shaven facial\shair whisker chin jaw(?:line)?")),
+    (Region.JAW, BEARD),
+    (Region.JAW, _any_of(r"chin jaw(?:line)?")),
     (Region.EYES, GLASSES),
     (Region.EYES, _any_of(r"eye eyed (?:eye)?brow (?:eye)?lash eyeliner eyeshadow mascara wink squint unibrow")),
     (
@@ -81,10 +85,12 @@ TRAIT_WORDS = {
     Trait.SKIN: SKIN,
     Trait.POSE: POSE,
     Trait.SMILE: re.compile(rf"{EXPRESSION.pattern}|mouth|teeth"),
+    Trait.BEARD: re.compile(f"{BEARD.pattern}|{SEX.pattern}"),
     Trait.GLASSES: GLASSES,
+    Trait.SUNGLASSES: _any_of(r"sun\s?glasses shades (?:dark|tinted)\sglasses goggles"),
 }
 
-JOINTS = re.compile(r"\s*(?:[,;+&.!]|\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*")
+JOINTS = re.compile(r"\s*(?:[,;+&.!]|(?<!-)\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*")
 REMOVAL = _any_of(r"no not without less remove lose stop shave(?!d) t(?:ake|aking)(?=.*\boff\b) rid don't never")
 FILLER = re.compile(
     r"\b(?:please|can you|make(?![- ]?up)|give|add|put|get|let|turn(?=.*\binto\b)|into|photo|picture|portrait|of|off|"
@@ -116,8 +122,8 @@ def _to_wish(clause: str) -> Wish:
         words, is_removal = OPPOSITES[words], False
     region = _region_of(clause)
     free = {trait for trait, pattern in TRAIT_WORDS.items() if pattern.search(clause)}
-    if region is None:  # a name or a creature may well bring its own expression and glasses
-        free |= {Trait.SMILE, Trait.GLASSES}
+    if region is None:  # a name or a creature may well bring its own expression, glasses and beard
+        free |= {Trait.SMILE, Trait.GLASSES, Trait.SUNGLASSES, Trait.BEARD}
     return Wish(words, is_removal, Region.PERSON if region is None else region, frozenset(free))
 
 

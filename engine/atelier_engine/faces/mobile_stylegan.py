@@ -103,13 +103,13 @@ class MobileStyleGan(Generator):
 
 def _mix(x: Tensor, style: Tensor, mix: Tensor, bias: Tensor) -> Tensor:
     """Modulate [B, C, H, W] and convolve it 1×1, to [B, H * W, out]."""
-    if style.shape[2] == 1 and x.shape[2] ** 2 > mix.shape[1]:  # the weights are fewer than the pixels
+    if style.shape[2] == 1 and x.shape[2] * x.shape[3] > mix.shape[1]:  # the weights are fewer than the pixels
         return torch.baddbmm(bias, x.flatten(2).mT, style[:, :, 0] * mix)
     return torch.baddbmm(bias, (x * style).flatten(2).mT, mix.expand(len(x), -1, -1))
 
 
 def _as_maps(rows: Tensor, side: int) -> Tensor:
-    return rows.unflatten(1, (side, side)).permute(0, 3, 1, 2)
+    return rows.view(len(rows), side, side, -1).permute(0, 3, 1, 2)
 
 
 class InverseHaar(torch.autograd.Function):

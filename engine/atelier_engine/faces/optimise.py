@@ -1,8 +1,7 @@
 """StyleCLIP's latent optimisation: guided by the atlas, or as its tutorial has it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import torch
 import torch.nn.functional as F
@@ -11,45 +10,22 @@ from torch import Tensor
 from atelier_engine.faces.clip import SIDE
 from atelier_engine.faces.directions import Aim, first_guess
 from atelier_engine.faces.kit import Kit
+from atelier_engine.faces.objective import Objective, Step
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.faces.regions import PARENTS
-from atelier_engine.faces.render import edited_regions, offset_of, plain_face
+from atelier_engine.faces.policy import POLICIES
+from atelier_engine.faces.render import offset_of, plain_face
 
-ENOUGH = 4.0
-LIKENESS = 4.0
-STRIDE = 10.0
-L2_SCALE = 2.0
+GUIDED_STEPS, TUTORIAL_STEPS = 12, 150
+TRIAL_LENGTHS = (1.0, 0.7, 1.35)
+"""Multiples of the global direction to start from. Glasses appear all at once, so no gradient leads to them."""
 MOMENTUM = 0.7
+FIRST_NUDGED_BLOCK = 2
+"""Single channels of the blocks before this one bend the head out of shape."""
+NUDGE_COST = 0.02
 
 
-class Step(NamedTuple):
-    face: Tensor
-    draft: Tensor
-    losses: Mapping[str, Tensor]
-
-
-class Objective:
-    """How well a draft grants the wishes and keeps the rest of one face."""
-
-    def __init__(self, kit: Kit, aims: Sequence[Aim], face: Tensor) -> None:
-        self._kit = kit
-        wanted = {*edited_regions(face), *(aim.wish.region for aim in aims)}
-        self._regions = [region for region in PARENTS if region in wanted]
-        self._meanings = torch.stack([aim.meaning for aim in aims]).to(face.device)
-        self._axes = F.normalize(self._meanings, dim=1)
-        self._original = kit.clip.see(kit.renderer.draft(face, edited_regions(face)))[0]
-
-    def __call__(self, face: Tensor, random: torch.Generator) -> Step:
-        draft = self._kit.renderer.draft(face, self._regions)
-        # A crop that moves from step to step keeps the optimiser from fooling CLIP with fixed patterns.
-        side = int(torch.randint(SIDE, draft.shape[2] + 1, (), generator=random))
-        top, left = torch.randint(draft.shape[2] - side + 1, (2,), generator=random).tolist()
-        seen = self._kit.clip.see(draft[:, :, top : top + side, left : left + side].clamp(-1, 1))[0]
-        shown = self._meanings @ (seen - self._kit.atlas.mean_embedding.to(seen.device))
-        drift = seen - self._original
-        drift = drift - (self._axes @ drift) @ self._axes
-        losses = {"prompt": F.softplus(ENOUGH - shown).sum(), "likeness": LIKENESS * drift.square().sum()}
-        return Step(face.detach(), draft.detach(), losses)
+def count_steps(options: EditOptions) -> int:
+    return options.steps or (GUIDED_STEPS if options.guided else TUTORIAL_STEPS)
 
 
 def rate_at(step: int, steps: int, options: EditOptions) -> float:
@@ -60,35 +36,59 @@ def rate_at(step: int, steps: int, options: EditOptions) -> float:
     return options.learning_rate * rise * (0.5 - 0.5 * math.cos(fall * math.pi))
 
 
-def optimise_guided(kit: Kit, aims: Sequence[Aim], face: Tensor, steps: int, options: EditOptions) -> Iterator[Step]:
-    """Start from the global direction, and descend in the atlas's measure of cost, where Adam would ignore it."""
-    place = face.device
-    objective = Objective(kit, aims, face)
+def optimise_guided(
+    kit: Kit, aims: Sequence[Aim], face: Tensor, options: EditOptions, *, keep_person: bool = True
+) -> Iterator[Step]:
+    """Start from the global direction, and descend by the atlas's measure of cost, which Adam would ignore.
+
+    The first of the steps that it yields is that direction.
+    """
+    place, steps = face.device, count_steps(options)
+    objective = Objective(kit, aims, face, keep_person=keep_person)
     random = torch.Generator().manual_seed(options.seed)
     basis = kit.atlas.style_basis.to(place)
+    reach = kit.atlas.style_deviation.to(place, copy=True)
+    reach[: kit.generator.channels_before(FIRST_NUDGED_BLOCK)] = 0
     spaces = [aim.space.to(place) for aim in aims]
-    moves = torch.stack([first_guess(kit.atlas, aim, face) for aim in aims]).to(place)
-    momentum = torch.zeros_like(moves)
+    policies = [POLICIES[aim.wish.region] for aim in aims]
+    strides, paces = face.new_tensor([[policy.stride, policy.nudge] for policy in policies]).split(1, 1)
 
-    def apply(moves: Tensor) -> Tensor:
-        offsets = [offset_of(styles, aim.wish.region) for styles, aim in zip(moves @ basis, aims, strict=True)]
-        return sum(offsets, face)
+    def apply(moves: Tensor, nudges: Tensor) -> Tensor:
+        rows = moves @ basis + nudges * reach
+        return sum((offset_of(styles, aim.wish.region) for styles, aim in zip(rows, aims, strict=True)), face)
 
+    guess = torch.stack([first_guess(kit.atlas, aim, face) for aim in aims]).to(place)
+    nudges = face.new_zeros(len(aims), len(reach))
+    totals: list[Tensor] = []
+    for length in TRIAL_LENGTHS:
+        trial = objective(apply(length * guess, nudges))
+        if not totals:
+            yield trial
+        totals.append(trial.total)
+    moves = start = guess * TRIAL_LENGTHS[int(torch.stack(totals).argmin())]
+
+    push, pull, steepest_slopes = torch.zeros_like(moves), torch.zeros_like(nudges), torch.zeros_like(strides)
     for step in range(steps):
         with torch.enable_grad():
-            result = objective(apply(moves.requires_grad_()), random)
-            cost = torch.stack([move @ space.cost @ move for move, space in zip(moves, spaces, strict=True)]).sum()
-            losses = {**result.losses, "distance": L2_SCALE * options.l2_lambda * cost}
-            (gradient,) = torch.autograd.grad(torch.stack(list(losses.values())).sum(), moves)
-        momentum = MOMENTUM * momentum + gradient
-        descent = torch.stack([space.steepest(row) for row, space in zip(momentum, spaces, strict=True)])
-        moves = moves.detach() - STRIDE * rate_at(step + 1, steps + 1, options) * descent
-        yield Step(apply(moves), result.draft, {name: loss.detach() for name, loss in losses.items()})
+            moves, nudges = moves.detach().requires_grad_(), nudges.detach().requires_grad_()
+            result = objective(apply(moves, nudges), random)
+            costs = [row @ space.cost @ row for row, space in zip(moves - start, spaces, strict=True)]
+            distance = options.l2_lambda * (torch.stack(costs).sum() + NUDGE_COST * nudges.square().sum())
+            gradients = torch.autograd.grad(result.total + distance, [moves, nudges])
+        push, pull = MOMENTUM * push + gradients[0], MOMENTUM * pull + gradients[1]
+        # Measured against the steepest slope so far, steps shrink once the wish is granted.
+        slopes = torch.stack([space.slope(row) for row, space in zip(push, spaces, strict=True)])[:, None]
+        steepest_slopes = torch.maximum(steepest_slopes, slopes)
+        rate = rate_at(step + 1, steps + 1, options) * slopes / steepest_slopes
+        descent = torch.stack([space.steepest(row) for row, space in zip(push, spaces, strict=True)])
+        moves = moves.detach() - rate * strides * descent
+        nudges = nudges.detach() - rate * paces * F.normalize(pull * pull.abs(), dim=1, eps=1e-30)  # few channels
+        yield Step(apply(moves, nudges), result.draft, {**result.losses, "distance": distance})
 
 
-def optimise_plainly(kit: Kit, face: Tensor, steps: int, options: EditOptions) -> Iterator[Step]:
+def optimise_plainly(kit: Kit, face: Tensor, options: EditOptions) -> Iterator[Step]:
     """Adam on one latent, through the whole generator, on CLIP's distance to the prompt as it was written."""
-    generator = kit.generator
+    generator, steps = kit.generator, count_steps(options)
     text = kit.clip.read([options.prompt])[0]
     move = face.new_zeros(1, generator.latent_size, requires_grad=True)
     origin = generator.to_styles(move.detach())
@@ -105,4 +105,4 @@ def optimise_plainly(kit: Kit, face: Tensor, steps: int, options: EditOptions) -
             (losses["prompt"] + losses["distance"]).backward()
         optimiser.param_groups[0]["lr"] = rate_at(step, steps, options)
         optimiser.step()
-        yield Step(moved().detach(), small.detach(), {name: loss.detach() for name, loss in losses.items()})
+        yield Step(moved().detach(), small.detach(), losses)

@@ -55,15 +55,15 @@ class EditOptions:
     """0 to 0.99. The share of style channels, the least relevant first, that a global direction leaves alone."""
 
     steps: int | None = None
-    """1 to 1000 steps of optimisation. None suits the device, or is the tutorial's 150 when not `guided`."""
+    """1 to 1000 steps of optimisation. None is 12, or the tutorial's 150 when not `guided`."""
     learning_rate: float = 0.1
-    """0.001 to 1. Adam's rate at its peak."""
+    """0.001 to 1. The size of a step at the schedule's peak."""
     ramp_up: float = 0.05
     """0 to 1. The share of the steps over which the rate rises."""
     ramp_down: float = 0.5
     """0 to 1. The share of the steps, at the end, over which the rate falls along a cosine."""
     l2_lambda: float = 0.005
-    """0 to 1. The weight of the squared distance from the unedited latent."""
+    """0 to 1. The weight of the latent's squared distance from where the optimiser began."""
     guided: bool = True
     """False runs the StyleCLIP tutorial's recipe: plain W, no first guess, and nothing held."""
     save_every: int = 0

@@ -41,6 +41,8 @@ PARENTS = {
     Region.JAW: Region.FACE,
     Region.MOUTH: Region.JAW,
 }
+GROWTH = {Region.BACKGROUND: 1, Region.PERSON: 2, Region.HAIR: 6, Region.EYES: 1, Region.JAW: 2}
+"""How far a region may spread, in 32nds of the side. The face keeps its outline."""
 
 
 def coordinates(place: torch.device) -> tuple[Tensor, Tensor]:
@@ -61,8 +63,9 @@ class Parser:
 
         # Faces are aligned as in FFHQ: eyes at 0.47 of the height, the nose's tip at 0.62 and the mouth at 0.73.
         anywhere = torch.ones_like(down)
-        core = within(torch.hypot(across / 0.21, (down - 0.62) / 0.23) - 1, 0.05)
+        core = within(torch.hypot(across / 0.23, (down - 0.6) / 0.24) - 1, 0.05)
         windows = {
+            Region.PERSON: within(torch.hypot(across / 0.44, (down - 0.45) / 0.6) - 1, 0.04),
             Region.HAIR: 1 - core,
             Region.EYES: within((down - 0.465).abs() - 0.115),
             Region.JAW: within(0.65 - 1.2 * across.square() - down),
@@ -89,8 +92,12 @@ class Parser:
 
     def wide_mask(self, before: Tensor, after: Tensor, region: Region) -> Tensor:
         """[B, 1, 32, 32] over the region as it was and as it will be, with room to blend: for shape."""
-        cover = F.avg_pool2d(torch.maximum(self._cover(before, region), self._cover(after, region)), 2)
-        return _blur(F.max_pool2d(cover, 3, 1, 1)) * F.avg_pool2d(self._windows[region, None], 2)
+        cover = F.avg_pool2d(self._cover(before, region), 2)
+        if growth := GROWTH.get(region):
+            room = F.max_pool2d(cover, 2 * growth + 1, 1, growth)
+            grown = torch.maximum(cover, F.avg_pool2d(self._cover(after, region), 2))
+            cover = torch.minimum(F.max_pool2d(grown, 3, 1, 1), room)
+        return _blur(cover) * F.avg_pool2d(self._windows[region, None], 2)
 
     def _cover(self, parts: Tensor, region: Region) -> Tensor:
         return (parts * self._shares[region, :, None, None]).sum(1, keepdim=True)

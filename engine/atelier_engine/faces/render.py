@@ -42,7 +42,7 @@ class Renderer:
     def __init__(self, generator: Generator, parser: Parser, head: DraftHead) -> None:
         self.generator = generator
         self.parser = parser
-        self._head = head
+        self.head = head
 
     def picture(self, face: Tensor) -> Tensor:
         """[1, 3, H, W] in about -1..1, at the generator's full size."""
@@ -52,23 +52,24 @@ class Renderer:
     def draft(self, face: Tensor, regions: Sequence[Region]) -> Tensor:
         """[1, 3, 256, 256], quick and differentiable. Offsets outside `regions` are left out."""
         features, styles, spread = self._run(face, regions, DRAFT_BLOCKS)
-        return self._head(features, styles, spread)
+        return self.head(features, styles, spread)
 
     def _run(self, face: Tensor, regions: Sequence[Region], block_count: int) -> tuple[Tensor, Tensor, Spread]:
         rows = {Region.PICTURE: 0}
         codes, parents = [face[Region.PICTURE]], []
         for region in regions:
-            parent = PARENTS[region]
-            while parent not in rows:
-                parent = PARENTS[parent]
+            outer = PARENTS[region]
+            while outer not in rows:
+                outer = PARENTS[outer]
             rows[region] = len(codes)
-            parents.append(rows[parent])
-            codes.append(codes[rows[parent]] + face[region])
+            parents.append(rows[outer])
+            codes.append(codes[rows[outer]] + face[region])
         styles = torch.stack(codes)
 
         # A coarse channel acts far beyond its own pixel, so each region's shapes are drawn whole and then blended.
         shapes = self.generator.synthesise(styles, PARSE_BLOCKS).split(1)
-        x, spread = shapes[0], everywhere
+        x = shapes[0]
+        spread: Spread = everywhere
         if regions:
             parts = [self.parser.parts(features) for features in shapes]
             for row, (region, parent) in enumerate(zip(regions, parents, strict=True), start=1):

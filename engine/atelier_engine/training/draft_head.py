@@ -16,8 +16,9 @@ TILES = 8
 STEPS_PER_PICTURE = 10
 
 
+@torch.enable_grad()
 def train_draft_head(
-    generator: Generator, styles: Tensor, pictures: int, report: Callable[[float, float], None]
+    generator: Generator, styles: Tensor, pictures: int, report: Callable[..., None]
 ) -> dict[str, Tensor]:
     """Learn from `pictures` full renders of the [N, S] `styles`, reporting the share done and the error."""
     random = torch.Generator().manual_seed(0)
@@ -37,7 +38,7 @@ def train_draft_head(
         features = generator.synthesise(chosen[:1], DRAFT_BLOCKS)
         picture = generator.run_blocks(DRAFT_BLOCKS, None, features, tiles, _tile)
         examples.append((features, tiles[:, early:].clone(), F.interpolate(picture.float(), DRAFT_SIDE, mode="area")))
-        report(0.4 * index / pictures, math.nan)
+        report(0.4 * index / pictures)
 
     # Inputs of one size let one learning rate suit every layer.
     sample = torch.cat([features for features, _, _ in examples[:16]]).float()
@@ -62,7 +63,7 @@ def train_draft_head(
         optimiser.zero_grad()
         error.backward()
         optimiser.step()
-        report(0.4 + 0.6 * step / steps, error.item())
+        report(0.4 + 0.6 * step / steps, draft=error.item())
     return {name: tensor.detach() for name, tensor in assemble().items()}
 
 

@@ -1,0 +1,208 @@
+"""Judge and time face edits with the yardstick.
+
+    python -m benchmarks.edit prompts FOLDER [--table benchmarks/other_prompts.tsv] [--method direction]
+    python -m benchmarks.edit sliders FOLDER
+    python -m benchmarks.edit speed
+
+Each case is kept in FOLDER, beside the contact sheets. A stopped run goes on where it was, and runs with
+different --seeds or --only can share a folder.
+"""
+
+import argparse
+import contextlib
+import csv
+import io
+import json
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+import numpy as np
+import platformdirs
+import torch
+from PIL import Image
+
+from atelier_engine.device import Device
+from atelier_engine.faces.editor import FaceEditor
+from atelier_engine.faces.options import EditOptions
+from atelier_engine.models.catalogue import MOBILE_STYLEGAN
+from atelier_engine.models.store import ModelStore
+from benchmarks.sheets import contact_sheet
+
+YARDSTICK = Path(__file__).with_name("yardstick")
+sys.path.append(str(YARDSTICK))
+
+SEEDS = range(9001, 9009)
+"""Nothing was tuned on these."""
+SETTINGS = (-2, -1, 0, 1, 2)
+SLIDER_PHRASES = {
+    "age": ("An old person's face", "A young person's face"),
+    "smile": ("A face with a big smile", "A face with a serious expression"),
+    "gender": ("A man's face", "A woman's face"),
+    "glasses": ("A face with glasses", "A face"),
+    "beard": ("A face with a beard", "A clean-shaven face"),
+    "turn": ("A face", "A face"),  # judged by landmarks
+}
+
+Verdict = dict[str, Any]
+
+
+def remembering(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function whose first argument is an array. The judge sees each unedited face many times."""
+    answers: dict[int, Any] = {}
+
+    def remembered(array: Any, *arguments: Any, **named: Any) -> Any:
+        key = hash(np.asarray(array).tobytes())
+        if key not in answers:
+            answers[key] = function(array, *arguments, **named)
+        return answers[key]
+
+    return remembered
+
+
+class Bench:
+    def __init__(self, editor: FaceEditor, folder: Path) -> None:
+        self.editor = editor
+        self.folder = folder
+        self._faces: dict[int, Image.Image] = {}
+        folder.mkdir(parents=True, exist_ok=True)
+
+    @cached_property
+    def judge(self) -> Any:
+        from edit import Judge
+
+        judge = Judge()
+        judge.detect = remembering(judge.detect)
+        judge.siglip.encode_text = remembering(judge.siglip.encode_text)
+        see = remembering(judge.siglip.encode_image)
+        judge.siglip.encode_image = lambda batch, **named: torch.cat([see(one, **named) for one in batch.split(1)])
+        return judge
+
+    def case(self, name: str, options: EditOptions, texts: tuple[str, str]) -> tuple[Verdict, Image.Image]:
+        record, picture = (self.folder / f"{name}-{options.seed}.{suffix}" for suffix in ("json", "jpg"))
+        if not record.exists():
+            if options.seed not in self._faces:
+                self._faces[options.seed] = next(self.editor.morph(self.editor.face(options.seed), frames=1, size=1024))
+            before = after = self._faces[options.seed]
+            if not options.prompt or self.judge(before, before, *texts)["success"] is not None:
+                after = self.editor.edit(options).picture if options.strength else before
+            verdict = self.judge(before, after, *texts)
+            if name.startswith("turn"):
+                verdict["margin"] = [self._turn_of(before), self._turn_of(after)]
+            after.reduce(2).save(picture, quality=92)
+            record.write_text(json.dumps(verdict))
+        return json.loads(record.read_text()), Image.open(picture)
+
+    def _turn_of(self, picture: Image.Image) -> float:
+        """How far the nose is to the right of the eyes' middle, in hundredths of their span."""
+        pixels = np.array(picture.reduce(4))
+        box = max(self.judge.detect(pixels, 1), key=lambda box: box.area())
+        *eyes, nose = (point.x for point in self.judge.landmarks(pixels, box).parts())
+        return float(100 * (nose - mean(eyes)) / (max(eyes) - min(eyes)))
+
+
+def judge_prompts(bench: Bench, arguments: argparse.Namespace) -> None:
+    with arguments.table.open(newline="") as file:
+        rows = [
+            row for row in csv.DictReader(file, delimiter="\t") if row["prompt"] in (arguments.only or row.values())
+        ]
+    cells, everything = [], []
+    for row in rows:
+        counted = []
+        for seed in arguments.seeds:
+            options = EditOptions(prompt=row["prompt"], seed=seed, method=arguments.method)
+            name = f"{arguments.method}-{row['prompt'].replace(' ', '_')}"
+            verdict, picture = bench.case(name, options, (row["prompt"], row["opposite"]))
+            outcome = {None: "not counted", True: "yes", False: "NO"}[verdict["success"]]
+            if verdict["success"] is not None:
+                counted.append(verdict["success"])
+                outcome += f" {verdict['margin'][1]:.1f}, id {verdict['identity_distance']:.2f}"
+            cells.append((f"{row['prompt'].split(' with ')[-1][-14:]}: {outcome}", picture))
+        print(f"{row['prompt']:32} {sum(counted)} of {len(counted)}", flush=True)
+        everything += counted
+    print(f"{'All':32} {sum(everything)} of {len(everything)}, {mean(everything):.0%}")
+    contact_sheet(cells, columns=8, side=200).save(bench.folder / f"{arguments.table.stem}-{arguments.method}.png")
+
+
+def judge_sliders(bench: Bench, arguments: argparse.Namespace) -> None:
+    for slider in arguments.only or SLIDER_PHRASES:
+        cells, margins, distances = [], [], []
+        for setting in SETTINGS:
+            amount: dict[str, Any] = {slider: setting, "strength": float(setting != 0)}  # 0 is the unedited face
+            options = [EditOptions(seed=seed, **amount) for seed in arguments.seeds]
+            cases = [bench.case(f"{slider}{setting:+}", one, SLIDER_PHRASES[slider]) for one in options]
+            cells += [(f"{slider} {setting:+}", picture) for _, picture in cases]
+            margins.append([verdict["margin"][1] for verdict, _ in cases if "margin" in verdict])
+            distances += [
+                verdict["identity_distance"] for verdict, _ in cases if abs(setting) == 1 and "margin" in verdict
+            ]
+        steady = [all(a < b for a, b in pairwise(face)) for face in zip(*margins, strict=True)]
+        print(
+            f"{slider:8} mean {' '.join(f'{mean(row):+5.1f}' for row in margins)}",
+            f"rises at every step on {sum(steady)} of {len(steady)}",
+            f"same person at ±1 in {sum(distance < 0.6 for distance in distances)} of {len(distances)}",
+            sep="; ",
+            flush=True,
+        )
+        contact_sheet(cells, columns=len(arguments.seeds), side=200).save(bench.folder / f"slider-{slider}.png")
+
+
+def time_methods(editor: FaceEditor, models: ModelStore, device: Device) -> None:
+    from edit import textbook
+
+    def textbook_step(steps: int) -> float:
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
+            pictures = [f"{folder}/{name}.png" for name in ("before", "after")]
+            textbook(models.published_path(MOBILE_STYLEGAN), "A really sad face", *pictures, 0, steps, device.place)
+        return float(json.loads(printed.getvalue())["seconds"]) / steps
+
+    def seconds(options: EditOptions) -> float:
+        start = time.perf_counter()
+        editor.edit(options)
+        return time.perf_counter() - start
+
+    editor.warm_up()
+    prompts = ("A really sad face", "A face with glasses", "A person with curly hair")
+    requests = {
+        "optimise": [EditOptions(prompt=prompt, method="optimise") for prompt in prompts],
+        "direction": [EditOptions(prompt=prompt, method="direction") for prompt in ("a beard", "pale", "red lips")],
+        "mapper": [EditOptions(prompt="An angry face", method="mapper", seed=seed) for seed in range(3)],
+        "slider": [EditOptions(age=1), EditOptions(smile=1), EditOptions(turn=1)],
+    }
+    times = {name: median(map(seconds, options)) for name, options in requests.items()}
+    step = textbook_step(150 if device.is_gpu else 6)
+    print(f"{device}: a textbook step takes {step:.3f} s")
+    for name, taken in times.items():
+        print(f"{name:10} {taken:5.2f} s  {taken / step:5.2f} textbook steps")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("task", choices=["prompts", "sliders", "speed"])
+    parser.add_argument("folder", type=Path, nargs="?", default=Path(tempfile.gettempdir()) / "atelier-edits")
+    parser.add_argument("--table", type=Path, default=YARDSTICK / "prompts.tsv")
+    parser.add_argument("--only", nargs="+", help="these prompts or sliders")
+    parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
+    parser.add_argument("--method", default="auto")
+    parser.add_argument("--precision", default="auto")
+    arguments = parser.parse_args()
+
+    default_folder = platformdirs.user_cache_path("atelier", appauthor=False) / "models"
+    models = ModelStore(Path(os.environ.get("ATELIER_MODELS_DIR") or default_folder))
+    device = Device.choose("auto", arguments.precision)
+    editor = FaceEditor(models, device)
+    if arguments.task == "speed":
+        time_methods(editor, models, device)
+    else:
+        (judge_prompts if arguments.task == "prompts" else judge_sliders)(Bench(editor, arguments.folder), arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""What the optimiser and the mappers minimise."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from atelier_engine.faces.clip import SIDE
+from atelier_engine.faces.directions import Aim
+from atelier_engine.faces.kit import Kit
+from atelier_engine.faces.language import Trait
+from atelier_engine.faces.policy import POLICIES
+from atelier_engine.faces.regions import MASK_SIDE, PARENTS, PARSE_BLOCKS, Region
+from atelier_engine.faces.render import edited_regions
+
+COSINE_UNIT = 0.03
+"""Roughly how much natural faces differ along any one wish."""
+REMOVAL_GOAL = 0.04
+MOST_DEVIATIONS = 6.5
+"""Further than this from the average face, a wish turns grotesque."""
+LIKENESS, PIXELS, SKIN = 3.0, 40.0, 35.0
+STRANGER, STRANGER_FROM = 10.0, 0.28
+"""The added price of drifting in CLIP's space, and the squared distance from which it is paid."""
+
+
+class Step(NamedTuple):
+    face: Tensor
+    draft: Tensor
+    losses: Mapping[str, Tensor]
+
+    @property
+    def total(self) -> Tensor:
+        return torch.stack(list(self.losses.values())).sum()
+
+    def read_losses(self) -> dict[str, float]:
+        return {name: loss.item() for name, loss in self.losses.items()}
+
+
+class Objective:
+    """How well a draft grants the wishes and keeps the rest of one face.
+
+    StyleCLIP's loss falls for ever, and holds identity with a face recogniser. This one stops once a wish shows,
+    and holds the rest of CLIP's embedding, the pixels and the skin's colour.
+    """
+
+    def __init__(self, kit: Kit, aims: Sequence[Aim], face: Tensor, *, keep_person: bool = True) -> None:
+        self._kit = kit
+        self._keep_person = keep_person
+        wishes = [aim.wish for aim in aims]
+        wanted = {*edited_regions(face), *(wish.region for wish in wishes)}
+        self._regions = [region for region in PARENTS if region in wanted]
+        self._meanings = torch.stack([aim.meaning for aim in aims]).to(face.device)
+        goals = face.new_tensor([_goal_of(aim) for aim in aims])
+
+        self._draft = kit.renderer.draft(face, edited_regions(face))
+        self._embedding = kit.clip.see(self._draft.clamp(-1, 1))[0]
+        average = self._meanings @ kit.atlas.mean_embedding.to(face.device)
+        self._goals = torch.maximum(average + goals, self._meanings @ self._embedding + COSINE_UNIT)
+
+        parser = kit.renderer.parser
+        parts = parser.parts(kit.generator.synthesise(face[:1], PARSE_BLOCKS))
+        freedom = [parser.mask(parts, wish.region) * (1 - POLICIES[wish.region].firmness) for wish in wishes]
+        self._firmness = 1 - torch.cat(freedom).amax(0)
+        skin = parser.mask(parts, Region.FACE)
+        if any(wish.region in (Region.JAW, Region.EYES) for wish in wishes):  # a beard or glasses cover skin
+            skin = skin * (1 - parser.mask(parts, Region.JAW)) * (1 - parser.mask(parts, Region.EYES))
+        self._skin = skin / skin.sum().clamp_min(1) * all(Trait.SKIN not in wish.free for wish in wishes)
+
+    def __call__(self, face: Tensor, random: torch.Generator | None = None) -> Step:
+        """With `random`, CLIP sees a crop that moves, so that no fixed pattern can fool it."""
+        view = draft = self._kit.renderer.draft(face, self._regions)
+        if random is not None:
+            side = int(torch.randint(SIDE, draft.shape[2] + 1, (), generator=random))
+            top, left = torch.randint(draft.shape[2] - side + 1, (2,), generator=random).tolist()
+            view = draft[:, :, top : top + side, left : left + side]
+        seen = self._kit.clip.see(view.clamp(-1, 1))[0]
+        losses = {"prompt": F.softplus((self._goals - self._meanings @ seen) / COSINE_UNIT, beta=2).sum()}
+        if self._keep_person:
+            drift = seen - self._embedding
+            change = F.avg_pool2d(draft - self._draft, draft.shape[2] // MASK_SIDE)
+            strayed = (drift - (self._meanings @ drift) @ self._meanings).square().sum()
+            losses["likeness"] = LIKENESS * strayed + STRANGER * (strayed - STRANGER_FROM).relu()
+            losses["pixels"] = PIXELS * (change.abs() * self._firmness).mean()
+            losses["skin"] = SKIN * (change * self._skin).sum((2, 3)).square().sum()
+        return Step(face.detach(), draft.detach(), losses)
+
+
+def _goal_of(aim: Aim) -> float:
+    return REMOVAL_GOAL if aim.wish.is_removal else min(POLICIES[aim.wish.region].goal, MOST_DEVIATIONS * aim.deviation)
