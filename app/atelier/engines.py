@@ -34,11 +34,9 @@ class Engines:
 
     @cached_property
     def editor(self) -> "FaceEditor":
-        if not self._settings.faces:
-            raise RefusalError("Faces are turned off here, by ATELIER_FACES=false.")
         from atelier_engine.faces.editor import FaceEditor
 
-        return FaceEditor(self.models, self.device, self._settings.generator)
+        return FaceEditor(self.models, self.device, self.generator())
 
     @cached_property
     def photo_editor(self) -> "PhotoEditor":
@@ -46,5 +44,14 @@ class Engines:
 
         return PhotoEditor(self.editor, self.models, self.device)
 
+    def generator(self) -> str | None:
+        """The operator's own checkpoint, or None for the default."""
+        if not self._settings.faces:
+            raise RefusalError("Faces are turned off here, by ATELIER_FACES=false.")
+        return self._settings.generator
+
     def load_all(self) -> None:
-        _ = self.stylizer, self._settings.faces and self.editor
+        """So that a worker's first job is as quick as the rest."""
+        _ = self.stylizer
+        if self._settings.faces:
+            self.editor.warm_up()

@@ -70,7 +70,7 @@ async def test_both_commands_bring_their_pictures(driver, storage, settings):
             assert_shows_it_forming(files["atelier-2-progress.gif"], after)
 
 
-async def test_every_other_kind_of_job_runs(storage, settings):
+async def test_every_other_kind_of_job_runs(storage, settings, yunet):
     with running("worker"):
         async with StudioChat(storage, settings) as chat:
             await chat.send("style save", title="cells", painting=PAIR["painting"])
@@ -88,6 +88,11 @@ async def test_every_other_kind_of_job_runs(storage, settings):
             morph = (await result(chat, 7))[1]["atelier-7-morph.gif"]
             morph.seek(morph.n_frames - 1)
             assert distance(morph, face) < 3
+            await chat.send("edit", prompt="A really sad face", photo=attached(data.astronaut(), "me.jpg"))
+            seen, files = await result(chat, 8)
+            assert (files["atelier-8.jpg"].size, files["atelier-8.jpg"].format) == ((512, 512), "JPEG")
+            await chat.press(seen, "Video")
+            assert (await result(chat, 9))[1]["atelier-9-morph.gif"].n_frames > 10
 
 
 async def test_a_job_outlives_its_worker_its_bot_and_its_interaction_token(storage, settings):

@@ -73,7 +73,7 @@ def test_a_missing_file_is_named(capsys):
 
 def test_edit_writes_before_after_and_a_video():
     outputs = ["-o", "after.png", "--before", "before.png", "--video", "morph.mp4"]
-    assert main(["edit", "A really sad face", "--seed", "3", "--steps", "3", *outputs]) == 0
+    assert main(["edit", "A really sad face", "--seed", "3", "--method", "optimise", "--steps", "3", *outputs]) == 0
     assert Image.open("after.png").size == Image.open("before.png").size == (1024, 1024)
     assert distance("after.png", "before.png") > 0.5
     with av.open("morph.mp4") as video:
@@ -105,3 +105,34 @@ def test_stylize_alone_never_asks_for_the_face_models():
     painter.engines.load_all()
     with pytest.raises(atelier.RefusalError, match="ATELIER_FACES"):
         painter.edit("sad")
+
+
+def test_a_photo_is_edited_in_place_and_marked(art, yunet):
+    photo = Image.fromarray(data.astronaut())
+    exif = Image.Exif()
+    exif[0x010F] = "A camera maker"
+    photo.save("portrait.png", exif=exif)
+    assert main(["edit", "A really sad face", "--photo", "portrait.png", "-o", "sad.png"]) == 0
+    changed = np.abs(pixels("sad.png") - pixels(photo)).max(axis=2) > 0
+    assert changed[100:180, 180:270].any()
+    assert not changed[380:].any()
+    assert not Image.open("sad.png").getexif()
+    assert b"compositeWithTrainedAlgorithmicMedia" in Path("sad.png").read_bytes()
+
+    further = art.edit(smile=1, start=art.edit(age=1, photo="portrait.png"))
+    assert further.picture.size == photo.size
+    assert len(art.morph(further).made.frames) > 10
+
+
+def test_what_is_trained_is_used_at_once(art, monkeypatch, tmp_path):
+    library = art.engines.editor.kit.library
+    monkeypatch.setattr(library, "folder", tmp_path)
+    monkeypatch.setattr(library, "_folders", (tmp_path, *library._folders))
+    monkeypatch.setattr("atelier.api.Atelier", lambda **_: art)
+    assert main(["edit", "--direction", "curls", "-o", "out.png"]) == 2
+    assert main(["edit", "freckles", "--method", "mapper", "-o", "out.png"]) == 2
+    assert main(["train", "direction", "curls", "curly hair", "straight hair"]) == 0
+    assert main(["train", "mapper", "freckles", "--steps", "2"]) == 0
+    assert main(["edit", "--direction", "curls", "-o", "out.png", "--before", "before.png"]) == 0
+    assert distance("out.png", "before.png") > 0.5
+    assert main(["edit", "freckles", "--method", "mapper", "-o", "out.png"]) == 0

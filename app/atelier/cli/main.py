@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from atelier.cli import doctor, making, models, operating, serving
+from atelier.cli import doctor, making, models, operating, serving, training
 from atelier.stopping import INTERRUPTED, REFUSED, UNAVAILABLE
 from atelier_core.errors import RefusalError, UnavailableError
 
@@ -24,7 +24,7 @@ def build_parser() -> Parser:
     def add_command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=f"{summary}.")
 
-    for part in (serving, making, doctor, models, operating):
+    for part in (serving, making, doctor, models, training, operating):
         part.register(add_command)
     return parser
 
