@@ -60,8 +60,9 @@ def run_worker():
     with (
         suppress(KeyboardInterrupt),
         open_storage(settings) as storage,
-        presence(storage.database, "a stand-in", settings.lease_seconds),
+        presence(storage.database, "a stand-in", settings.lease_seconds) as be_ready,
     ):
+        be_ready()
         Worker(storage, settings, paint, "a stand-in").run()
 
 
