@@ -66,11 +66,11 @@ def time_textbook_step(pair: Pair, steps: int, device: Device, scratch: Path) ->
     return float(json.loads(printed.getvalue())["seconds"]) / steps
 
 
-def paint(stylizer: Stylizer, pair: Pair, quality: Quality) -> tuple[Image.Image, float]:
+def paint(stylizer: Stylizer, pair: Pair, quality: Quality, size: int = SIZE) -> tuple[Image.Image, float]:
     """Timed from decoded pictures to the result, with the style's statistics not yet known."""
     photo, painting = (Image.open(path).convert("RGB") for path in (pair.content, pair.style))
     started = time.perf_counter()
-    result = stylizer.stylize(photo, [Style(painting)], StylizeOptions(size=SIZE, quality=quality))
+    result = stylizer.stylize(photo, [Style(painting)], StylizeOptions(size=size, quality=quality))
     return result.picture, time.perf_counter() - started
 
 
@@ -86,6 +86,13 @@ def print_table(measured: dict[tuple[str, Quality], list[Measurement]]) -> None:
         print("|", " | ".join(map(str, cells)), "|")
 
 
+def print_sizes(stylizer: Stylizer, pair: Pair, sizes: list[int]) -> None:
+    print("\n| Long side | Seconds | Seconds per megapixel |\n|---|---|---|")
+    for size in sizes:
+        picture, seconds = paint(stylizer, pair, "standard", size)
+        print(f"| {size} | {seconds:.2f} | {seconds * 1e6 / (picture.width * picture.height):.2f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("pairs", type=Path)
@@ -95,6 +102,7 @@ def main() -> None:
     parser.add_argument("--quality", nargs="+", choices=list(TARGETS), default=list(TARGETS))
     parser.add_argument("--textbook-steps", type=int, default=10)
     parser.add_argument("--sheet", type=Path, help="write the results here, each row after the peer's picture")
+    parser.add_argument("--sizes", type=int, nargs="+", help="also time standard quality at these long sides")
     arguments = parser.parse_args()
 
     device = Device.choose(arguments.device)
@@ -122,6 +130,8 @@ def main() -> None:
                     cells.append((f"{quality}, {precision}", picture))
                     print(f"  {precision} {quality}: {seconds:.2f} s, {run.steps:.1f} steps, {score:.3f}", flush=True)
     print_table(measured)
+    if arguments.sizes:
+        print_sizes(stylizers[list(precisions)[-1]], pairs[0], arguments.sizes)
     if arguments.sheet:
         contact_sheet(cells, columns=len(cells) // len(pairs), side=SIZE).save(arguments.sheet)
 

@@ -7,12 +7,15 @@ import argparse
 from pathlib import Path
 
 import platformdirs
-from PIL import Image
+import torch
+from PIL import Image, ImageOps
 
 from atelier_core.pictures import read_picture
 from atelier_engine.device import Device
 from atelier_engine.models.store import ModelStore
+from atelier_engine.style.colour import Palette, recolour
 from atelier_engine.style.options import StylizeOptions
+from atelier_engine.style.pictures import to_image, to_tensor
 from atelier_engine.style.stylizer import Style, Stylizer
 
 SIDE = 512
@@ -23,10 +26,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("painting", type=Path)
     parser.add_argument("swatch", type=Path)
+    parser.add_argument("--trim", type=int, default=0, help="pixels to cut from each edge, to lose a frame")
     arguments = parser.parse_args()
-    painting = read_picture(arguments.painting.read_bytes())
+    painting = ImageOps.crop(read_picture(arguments.painting.read_bytes()), arguments.trim)
     stylizer = Stylizer(ModelStore(platformdirs.user_cache_path("atelier") / "models"), Device.choose())
     swatch = stylizer.stylize(Image.new("RGB", (SIDE, SIDE)), [Style(painting)], OPTIONS).picture
+    # Synthesis loses some contrast, and a result would lose as much again.
+    texture, original = (to_tensor(picture, (SIDE, SIDE), torch.device("cpu")) for picture in (swatch, painting))
+    swatch = to_image(recolour(texture, Palette.of(texture, None), Palette.of(original, None)))
     swatch.save(arguments.swatch, quality=92, subsampling=0)
 
 

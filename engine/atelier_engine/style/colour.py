@@ -29,6 +29,11 @@ class Palette:
         mean = torch.stack([part.mean * weight for part, weight in parts]).sum(0)
         return cls(mean, torch.stack([part.covariance * weight for part, weight in parts]).sum(0))
 
+    def no_bolder_than(self, other: "Palette") -> "Palette":
+        """The same hues, with most of any contrast beyond the other's taken out."""
+        excess = (self.covariance.trace() / other.covariance.trace()).clamp_min(1)
+        return Palette(self.mean, self.covariance / excess**0.7)
+
     def noise(self, shape: Sequence[int], generator: torch.Generator) -> Tensor:
         """[3, H, W] white noise around zero, with the palette's covariance."""
         return _mix(_power(self.covariance, 0.5), torch.randn(3, *shape, generator=generator))
@@ -53,7 +58,7 @@ def with_colours_of(photo: Tensor, painted: Tensor) -> Tensor:
 
 
 def _mix(matrix: Tensor, picture: Tensor) -> Tensor:
-    return (matrix.float().to(picture.device) @ picture.flatten(1)).unflatten(1, picture.shape[1:])
+    return (matrix.float().to(picture.device) @ picture.flatten(1)).view(-1, *picture.shape[1:])
 
 
 def _power(matrix: Tensor, exponent: float) -> Tensor:

@@ -2,28 +2,44 @@
 
 from collections.abc import Sequence
 
+from torch import Tensor
+
 from atelier_engine.style.canvas import Canvas
+from atelier_engine.style.colour import Palette, recolour
 from atelier_engine.style.distances import Gram, Wasserstein
 from atelier_engine.style.objective import Goal
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.painting import Painting
-from atelier_engine.style.plan import SIDES, Scale
+from atelier_engine.style.plan import Scale
 from atelier_engine.style.scan import Network, survey
 from atelier_engine.style.statistics import Gaussian, blend
 
-CONTENT_WEIGHT = 0.011
+CONTENT_WEIGHT = 0.012
 ROUGHNESS_WEIGHT = 2.0
 LOOSENING = 8
 """What the content weight is divided by at strength 2."""
-FACE_EMPHASIS = 8
+FACE_EMPHASIS = 1.5
 """The content weight on a protected face, as a multiple of the usual one, whatever the strength."""
 FACE_RELIEF = 0.6
 """How much less a protected face counts in the style's statistics."""
+FACE_TINT = 0.7
+"""How far its colours go towards the painting's."""
+FACE_ANCHOR = 4.0
+"""The weight that ties a protected face's pixels to the recoloured photo's. More content weight would mottle it."""
 
 
 def style_share(options: StylizeOptions) -> float:
     """Below strength 1 the target is a blend of the paintings' statistics with the photo's own."""
     return min(options.strength, 1)
+
+
+def blended_palette(paintings: Sequence[tuple[Painting, float]]) -> Palette:
+    return Palette.blend([(painting.palette, weight) for painting, weight in paintings])
+
+
+def tinted(photo: Tensor, canvas: Canvas, paintings: Sequence[tuple[Painting, float]], amount: float) -> Tensor:
+    """The photo, moved that share of the way to the paintings' colours."""
+    return photo.lerp(recolour(photo, canvas.palette(), blended_palette(paintings)), amount)
 
 
 def make_goal(
@@ -33,22 +49,22 @@ def make_goal(
     region, faces = canvas.region(scale.shape), canvas.face_map(scale.shape)
     if faces is not None:
         region = (1 - FACE_RELIEF * faces) * (1 if region is None else region)
-    moments, content = survey(
-        network, canvas.photo(scale.shape), region, layers if share < 1 else (), scale.content_layers
-    )
+    photo = canvas.photo(scale.shape)
+    moments, content = survey(network, photo, region, layers if share < 1 else (), scale.content_layers)
 
     styles = [
-        (painting.statistics(network, _painting_side(painting, scale, options.brush_size), layers), weight * share)
+        (painting.statistics(network, painting.side_for(scale.shape, options.brush_size), layers), weight * share)
         for painting, weight in paintings
     ]
     if moments:
         styles.append(({layer: Gaussian.fit(own.mean, own.covariance()) for layer, own in moments.items()}, 1 - share))
     targets = {layer: blend([(style[layer], weight) for style, weight in styles]) for layer in layers}
 
+    # Statistics are averages over the region, so a small one would otherwise get a stronger style.
+    style_weight = options.style_weight * (1 if region is None else max(float(region.mean()), 1e-3))
     # Above strength 1 the photo lets go, and the deep layers, which see the painting's shapes, count for more.
     style_weights = {
-        layer: weight * options.style_weight * layer.stride ** (excess / 2)
-        for layer, weight in scale.style_layers.items()
+        layer: weight * style_weight * layer.stride ** (excess / 2) for layer, weight in scale.style_layers.items()
     }
     loosening = LOOSENING**excess
     content_weight = CONTENT_WEIGHT * options.content_weight / loosening
@@ -60,11 +76,6 @@ def make_goal(
         content=content,
         content_weights={layer: weight * content_weight for layer, weight in scale.content_layers.items()},
         content_emphasis=None if faces is None else 1 + (FACE_EMPHASIS * loosening - 1) * faces,
+        anchor=None if faces is None else (tinted(photo, canvas, paintings, FACE_TINT * share), FACE_ANCHOR * faces),
         roughness_weight=ROUGHNESS_WEIGHT * options.smoothness * share,
     )
-
-
-def _painting_side(painting: Painting, scale: Scale, brush_size: float) -> int:
-    # Enlarging a painting adds no detail, so print sizes get its strokes again, finer, instead of a blur.
-    side = min(max(scale.shape), max(512, *painting.shape)) * brush_size
-    return round(min(max(side, SIDES[0] / 2), SIDES[-1]))

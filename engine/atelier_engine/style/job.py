@@ -1,6 +1,7 @@
 """One stylisation, from the smallest size to the largest."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 
 import torch
@@ -10,14 +11,15 @@ from torch import Tensor
 from atelier_engine.errors import EngineError
 from atelier_engine.run import OnProgress, Progress
 from atelier_engine.style.canvas import Canvas
-from atelier_engine.style.colour import Palette, luminance, recolour
-from atelier_engine.style.goals import make_goal, style_share
+from atelier_engine.style.colour import luminance
+from atelier_engine.style.goals import blended_palette, make_goal, style_share, tinted
 from atelier_engine.style.objective import LOSS_NAMES, Goal, Objective
 from atelier_engine.style.optimisers import Adam, Lbfgs
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.painting import Painting
 from atelier_engine.style.pictures import split_alpha, to_tensor
 from atelier_engine.style.plan import plan_scales
+from atelier_engine.style.replay import MOST_PIXELS, Evaluate
 from atelier_engine.style.resample import Shape, fit, resize, shape_of
 from atelier_engine.style.scan import Network
 from atelier_engine.style.vgg import Vgg
@@ -89,11 +91,15 @@ class Job:
         ]
         self._picture = self._enlarged(self._scales[index].shape)
         objective = Objective(self._network, self._goals[::-1])
+        evaluate: Evaluate = partial(objective, self._picture)
+        recorder = self._network.workspace.recorder
+        if recorder and not objective.tile_passes and self._picture[0].numel() <= MOST_PIXELS:
+            evaluate = recorder.replaying(evaluate)
         kind = Lbfgs if self._options.optimiser == "lbfgs" else Adam
         optimiser = kind(self._picture, FIRST_STEP * self._share, self._steps_left[index])
         self._tile_fraction = self._step_costs[index] / self._whole_cost / (objective.tile_passes + 1)
         while self._steps_left[index]:
-            self._losses, gradient = objective(self._picture)
+            self._losses, gradient = evaluate()
             optimiser.step(self._picture, gradient)
             self._steps_left[index] -= 1
             self._report(1 - self._cost_left() / self._whole_cost)
@@ -102,13 +108,13 @@ class Job:
 
     def _first_picture(self, shape: Shape) -> Tensor:
         options, photo = self._options, self._canvas.photo(shape)
-        palette = Palette.blend([(painting.palette, weight) for painting, weight in self._paintings])
+        palette = blended_palette(self._paintings)
         # Drawn on the CPU, so that a seed means the same on every device.
         noise = palette.noise(shape, torch.Generator().manual_seed(options.seed))
         if options.start_from == "noise":
             return (palette.mean.float()[:, None, None] + 0.5 * noise).to(photo.device)
         if options.start_from == "recoloured":
-            photo.lerp_(recolour(photo, self._canvas.palette(), palette), self._share)
+            photo = tinted(photo, self._canvas, self._paintings, self._share)
         return photo.add_(noise.to(photo.device), alpha=SEED_NOISE * self._share)
 
     def _enlarged(self, shape: Shape) -> Tensor:

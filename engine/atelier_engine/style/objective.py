@@ -33,6 +33,8 @@ class Goal:
     content_weights: Mapping[Layer, float]
     content_emphasis: Tensor | None
     """[1, H, W], a factor on the content weight."""
+    anchor: tuple[Tensor, Tensor] | None
+    """Pixels to stay near, [3, H, W], and the weight of each, [1, H, W]. Their error counts as content."""
     roughness_weight: float
 
 
@@ -89,6 +91,11 @@ class View:
         for tile, activations in second_passes:
             at_layer = partial(self._add_layer_gradient, tile, maps, content_loss)
             tile.crop(total).add_(self._network.vgg.backward(activations, at_layer, self._network.workspace))
+        if self._goal.anchor is not None:
+            target, weights = self._goal.anchor
+            error = picture - target
+            total.addcmul_(error, weights, value=2 / error.numel())
+            content_loss += error.square_().mul_(weights).mean()
         return torch.stack([style_loss, content_loss, add_roughness(picture, self._goal.roughness_weight, total)])
 
     def _affine_map(self, layer: Layer, slope: Slope, mean: Tensor) -> tuple[Tensor, Tensor]:

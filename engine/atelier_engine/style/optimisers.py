@@ -26,7 +26,7 @@ class Optimiser(Protocol):
 
 
 def root_mean_square(x: Tensor) -> Tensor:
-    return torch.linalg.vector_norm(x) / x.numel() ** 0.5 + TINY
+    return torch.dot(x.flatten(), x.flatten()).div_(x.numel()).sqrt_().add_(TINY)
 
 
 class Lbfgs:
@@ -49,7 +49,7 @@ class Lbfgs:
         self._last_gradient = picture.new_empty(0)
 
     def step(self, picture: Tensor, gradient: Tensor) -> None:
-        self._energy.lerp_(blur(torch.stack([(gradient * gradient).mean(0)])), 1 - ENERGY_MEMORY)
+        self._energy.lerp_(blur(gradient.square().mean(0, keepdim=True)), 1 - ENERGY_MEMORY)
         ease = (self._energy / (self._energy.mean() + TINY)).add_(ENERGY_FLOOR).rsqrt_()
         if self._taken:
             direction = self._direction(gradient, ease)

@@ -13,7 +13,7 @@ from atelier_engine.run import State
 from atelier_engine.style.colour import Palette, recolour
 from atelier_engine.style.layers import Layer
 from atelier_engine.style.pictures import shape_of_image, split_alpha, to_tensor
-from atelier_engine.style.plan import SHORTEST_SIDE
+from atelier_engine.style.plan import SHORTEST_SIDE, SIDES
 from atelier_engine.style.resample import Shape, fit, shape_of
 from atelier_engine.style.scan import Network, survey
 from atelier_engine.style.statistics import Gaussian
@@ -21,6 +21,7 @@ from atelier_engine.style.statistics import Gaussian
 STATE_VERSION = "vgg16-gaussians-1"
 """Changes whenever an earlier state can no longer be used."""
 RIM = 0.02
+"""The share of each side that is taken for a frame."""
 MOST_STATE_BYTES = 10e6
 """Past this, a state keeps only what its last job used."""
 
@@ -35,28 +36,33 @@ class Style:
 
 
 class Painting:
-    def __init__(self, style: Style, colours: Palette | None) -> None:
+    def __init__(self, style: Style, colours: Palette | None, place: torch.device) -> None:
         """With `colours`, the painting is measured as if it had been painted in those."""
         self._picture, self._alpha = split_alpha(style.picture)
         if self._alpha is not None and self._alpha.getbbox() is None:
             raise EngineError("The style picture is wholly transparent, so it has no style to give.")
-        self.shape = shape_of_image(self._picture)
-        self._own_colours = Palette.of(*self._tensors(fit(self.shape, 128), torch.device("cpu")))
+        self._place, self._shape = place, shape_of_image(self._picture)
+        self._own_colours = Palette.of(*self._seen_at(128))
         if all(low == high for low, high in ImageStat.Stat(self._picture).extrema):
             raise EngineError("The style picture is one flat colour, so it has no style to give.")
-        self.palette = colours or self._own_colours
+        # Stretched to a photo's contrast, gentle strokes would turn harsh.
+        self.palette = colours.no_bolder_than(self._own_colours) if colours else self._own_colours
         self._earlier = style.state or {}
         # Statistics in a photo's colours are of no use to other jobs, nor theirs to this one.
         self._is_recoloured = colours is not None
         self._known = {} if self._is_recoloured else dict(self._earlier)
         self._used: set[str] = set()
 
+    def side_for(self, picture: Shape, brush_size: float) -> int:
+        """The long side at which the painting's strokes have the right size for a picture."""
+        # Enlarging a painting adds no detail, so print sizes get its strokes again, finer, instead of a blur.
+        side = min(max(picture), max(512, *self._shape)) * brush_size
+        return round(min(max(side, SIDES[0] / 2), SIDES[-1]))
+
     def statistics(self, network: Network, long_side: int, layers: Collection[Layer]) -> dict[Layer, Gaussian]:
-        place = network.workspace.device.place
         keys = {layer: (f"{long_side}.{layer.name}.mean", f"{long_side}.{layer.name}.root") for layer in layers}
         if missing := [layer for layer in layers if not all(key in self._known for key in keys[layer])]:
-            height, width = (max(side, SHORTEST_SIDE) for side in fit(self.shape, long_side))
-            picture, weights = self._tensors((height, width), place)
+            picture, weights = self._seen_at(long_side)
             if self._is_recoloured:
                 picture = recolour(picture, self._own_colours, self.palette)
             moments, _ = survey(network, picture, weights, missing)
@@ -64,7 +70,7 @@ class Painting:
                 fitted = Gaussian.fit(found.mean, found.covariance())
                 self._known.update(zip(keys[layer], (fitted.mean.cpu(), fitted.root.cpu()), strict=True))
         self._used.update(*keys.values())
-        return {layer: Gaussian(*(self._known[key].to(place) for key in keys[layer])) for layer in layers}
+        return {layer: Gaussian(*(self._known[key].to(self._place) for key in keys[layer])) for layer in layers}
 
     def state(self) -> State:
         if self._is_recoloured:
@@ -73,9 +79,11 @@ class Painting:
             return self._known
         return {key: self._known[key] for key in self._used}
 
-    def _tensors(self, shape: Shape, place: torch.device) -> tuple[Tensor, Tensor | None]:
-        weights = None if self._alpha is None else to_tensor(self._alpha, shape, place)
-        return _hide_frame(to_tensor(self._picture, shape, place)), weights
+    def _seen_at(self, long_side: int) -> tuple[Tensor, Tensor | None]:
+        """The painting, [3, H, W], and its opacity, [1, H, W]."""
+        height, width = (max(side, SHORTEST_SIDE) for side in fit(self._shape, long_side))
+        weights = None if self._alpha is None else _hide_frame(to_tensor(self._alpha, (height, width), self._place))
+        return _hide_frame(to_tensor(self._picture, (height, width), self._place)), weights
 
 
 def _hide_frame(picture: Tensor) -> Tensor:

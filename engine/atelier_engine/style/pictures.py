@@ -5,7 +5,9 @@ import torch
 from PIL import Image, ImageStat
 from torch import Tensor
 
-from atelier_engine.style.resample import Shape
+from atelier_engine.style.resample import Shape, resize
+
+MOST_UPLOADED_PIXELS = 5e6
 
 
 def shape_of_image(image: Image.Image) -> Shape:
@@ -17,8 +19,12 @@ def resize_image(image: Image.Image, shape: Shape) -> Image.Image:
 
 
 def to_tensor(image: Image.Image, shape: Shape, place: torch.device) -> Tensor:
-    pixels = torch.from_numpy(np.atleast_3d(np.array(resize_image(image, shape)))).to(place)
-    return pixels.permute(2, 0, 1).to(torch.float32, memory_format=torch.contiguous_format).div_(255)
+    # A GPU resizes in less time than Pillow, unless the upload is large.
+    if place.type == "cpu" or image.width * image.height > MOST_UPLOADED_PIXELS:
+        image = resize_image(image, shape)
+    pixels = torch.from_numpy(np.atleast_3d(np.array(image))).to(place)
+    picture = pixels.permute(2, 0, 1).to(torch.float32, memory_format=torch.contiguous_format).div_(255)
+    return resize(picture, shape).clamp_(0, 1)
 
 
 def to_image(picture: Tensor) -> Image.Image:

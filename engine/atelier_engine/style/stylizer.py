@@ -16,6 +16,7 @@ from atelier_engine.style.job import Job
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.painting import STATE_VERSION, Painting, Style
 from atelier_engine.style.pictures import resize_image, shape_of_image
+from atelier_engine.style.replay import Recorder
 from atelier_engine.style.resample import fit
 from atelier_engine.style.vgg import Vgg
 from atelier_engine.style.workspace import Workspace, default_tile_pixels
@@ -36,6 +37,12 @@ class Stylizer:
         self._models, self._device = models, device
         self._vgg = Vgg(models.path(VGG16), device)
         self.default_size = DEFAULT_SIZES[device.place.type]
+        self._recorder = None
+        if device.place.type == "cuda":
+            self._recorder = Recorder(device.place)
+            # CUDA's libraries take seconds to start, which should not fall on the first member to ask.
+            sample = Image.radial_gradient("L")
+            self.stylize(sample, [Style(sample)], StylizeOptions(size=256, steps=2))
 
     @torch.inference_mode()
     def stylize(
@@ -68,9 +75,9 @@ class Stylizer:
             if not canvas.faces:
                 notes.append("No face was found to protect.")
         colours = canvas.palette() if options.keep_colours else None
-        paintings = [Painting(style, colours) for style in styles]
+        paintings = [Painting(style, colours, self._device.place) for style in styles]
         shares = [(painting, style.weight / total_weight) for painting, style in zip(paintings, styles, strict=True)]
-        workspace = Workspace(self._device, default_tile_pixels(self._device))
+        workspace = Workspace(self._device, default_tile_pixels(self._device), self._recorder)
         used = [(painting, share) for painting, share in shares if share > 0]
         painted = Job(self._vgg, workspace, canvas, used, options, start, on_progress).run()
         picture = canvas.cut_out(canvas.render(painted, canvas.shape, options.keep_colours))

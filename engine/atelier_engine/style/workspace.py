@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from atelier_engine.device import Device
+from atelier_engine.style.replay import Recorder
 
 
 class Workspace:
@@ -15,7 +16,8 @@ class Workspace:
     On a CPU a fresh large tensor costs a page fault for each 4 kB, which adds up to a third of a step.
     """
 
-    def __init__(self, device: Device, tile_pixels: int) -> None:
+    def __init__(self, device: Device, tile_pixels: int, recorder: Recorder | None = None) -> None:
+        self.recorder = recorder
         self.device = device
         self.tile_pixels = tile_pixels
         self._buffers: dict[str, Tensor] = {}
@@ -31,9 +33,12 @@ class Workspace:
         return self._buffers[name][:count].view(tuple(shape))
 
     def shrink(self) -> None:
-        """Let go of everything, and use tiles of half the area from now on."""
+        """Let go of everything, and use tiles of half the area, and no graphs, from now on."""
         self._buffers.clear()
         self.tile_pixels //= 2
+        if self.recorder:
+            self.recorder.release()
+            self.recorder = None
         if self.device.is_gpu:
             torch.get_device_module(self.device.place).empty_cache()
 

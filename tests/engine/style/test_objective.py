@@ -89,6 +89,8 @@ def plain_loss(plain_vgg, picture, goals, styles, distance):
         emphasis = F.avg_pool2d(ones if goal.content_emphasis is None else goal.content_emphasis, CONTENT.stride)
         error = features[CONTENT] - goal.content[CONTENT].permute(2, 0, 1)
         loss = loss + 0.015 * (emphasis * error.square()).mean()
+        if goal.anchor:
+            loss = loss + (goal.anchor[1] * (seen - goal.anchor[0]).square()).mean()
         loss = loss + 2 * (seen.diff(dim=1).square().mean() + seen.diff(dim=2).square().mean())
     return loss
 
@@ -102,9 +104,19 @@ def make_problem(network, distance, shapes=SHAPES, weighted=False):
         styles.append({layer: Gaussian.fit(found.mean, found.covariance()) for layer, found in moments.items()})
         _, content = survey(network, to_tensor(photo(), shape, place), None, (), [CONTENT])
         ramp = torch.linspace(0, 1, shape[1], device=place).expand(1, *shape)
-        region, emphasis = (ramp, 4 - 3 * ramp) if weighted else (None, None)
+        region, emphasis, anchor = (ramp, 4 - 3 * ramp, (ramp.expand(3, -1, -1), 9 * ramp)) if weighted else [None] * 3
         goals.append(
-            Goal(shape, list(WEIGHTS), distance(styles[-1], WEIGHTS), region, content, {CONTENT: 0.015}, emphasis, 2)
+            Goal(
+                shape,
+                list(WEIGHTS),
+                distance(styles[-1], WEIGHTS),
+                region,
+                content,
+                {CONTENT: 0.015},
+                emphasis,
+                anchor,
+                2,
+            )
         )
     noise = torch.randn(3, *shapes[0], generator=torch.Generator().manual_seed(0)).to(place)
     return to_tensor(photo(), shapes[0], place) + 0.1 * noise, goals, styles

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from tests.support.paintings import difference, photo, pixels, stripes
 
 pytestmark = pytest.mark.models
 
+STARS = [Style(Image.open(Path(__file__).parents[3] / "core/atelier_core/swatches/starry-night.jpg"))]
 RED_STRIPES = stripes(colours=((200, 20, 20), (60, 0, 0)))
 
 
@@ -98,9 +100,12 @@ def test_strength_zero_gives_back_the_photo(run):
 
 
 def test_more_strength_moves_further_from_the_photo(run):
-    changes = [difference(run(strength=strength, steps=16).picture, photo()) for strength in (0.02, 0.3, 0.6, 1, 2)]
+    *pictures, wildest = (run(styles=STARS, strength=strength, steps=24).picture for strength in (0.02, 0.3, 0.6, 1, 2))
+    changes = [difference(picture, photo()) for picture in pictures]
     assert changes[0] < 3
     assert changes == sorted(changes)
+    # Past 1 the colours are the painting's already, and it is the shapes that go.
+    assert likeness(wildest, photo()) < likeness(pictures[-1], photo()) - 0.03
 
 
 def test_one_strength_looks_alike_at_every_size(run):
@@ -173,10 +178,10 @@ def test_a_mask_says_where_the_style_goes(run):
 
 def test_protection_keeps_a_face_and_not_the_rest(run, yunet):
     portrait = Image.fromarray(data.astronaut()).crop((100, 20, 356, 276)).resize((128, 128))
-    plain, kept = (run(portrait, size=128, steps=16, strength=1.6, protect_faces=on) for on in (False, True))
+    plain, kept = (run(portrait, STARS, size=128, steps=24, strength=2, protect_faces=on) for on in (False, True))
     face, rest = (44, 32, 82, 76), (0, 96, 128, 128)
-    assert likeness(kept.picture.crop(face), portrait.crop(face)) > 0.8
-    assert likeness(plain.picture.crop(face), portrait.crop(face)) < 0.7
+    assert likeness(kept.picture.crop(face), portrait.crop(face)) > 0.85
+    assert likeness(plain.picture.crop(face), portrait.crop(face)) < 0.8
     assert grain(kept.picture.crop(rest)) > 0.8 * grain(plain.picture.crop(rest))
     assert kept.notes == ()
 
@@ -284,6 +289,19 @@ def test_progress_and_cancelling_work_tile_by_tile(run, usual, passes, monkeypat
 
 def test_another_job_can_run_inside_a_report(run, usual):
     assert difference(run(on_progress=lambda progress: run(size=64, steps=1)).picture, usual.picture) == 0
+
+
+@pytest.mark.gpu
+def test_graphs_change_nothing_and_hold_no_more_memory_with_each_job(run, usual, stylizer, device, monkeypatch):
+    if device.place.type != "cuda":
+        pytest.skip("needs CUDA")
+    reserved = []
+    for _ in range(4):
+        run(size=256)
+        reserved.append(torch.cuda.memory_reserved())
+    assert reserved[-1] == reserved[1]
+    monkeypatch.setattr(stylizer, "_recorder", None)
+    assert difference(run().picture, usual.picture) == 0
 
 
 def limit_memory(monkeypatch, most_pixels):
