@@ -12,27 +12,35 @@ from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.detect import FaceDetector
 from atelier_engine.faces.editor import FaceEditor
+from atelier_engine.faces.library import section
+from atelier_engine.faces.objective import Step
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.faces.render import plain_face, to_image
+from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.catalogue import VGG16
 from atelier_engine.models.store import ModelStore
 from atelier_engine.photos.age import AgeCheck
-from atelier_engine.photos.carry import SIDE, Carrier
+from atelier_engine.photos.carry import Carrier
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.find import Choice, choose, find_frames
 from atelier_engine.photos.fit import Fit, align
-from atelier_engine.photos.inversion import Inversion
-from atelier_engine.photos.patch import Patch
+from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.inversion import Inversion, Lookalike
+from atelier_engine.photos.parts import Drawing
+from atelier_engine.photos.patch import Patch, apply_all
 from atelier_engine.photos.perception import Perception
-from atelier_engine.photos.reports import Previewer, Reports
+from atelier_engine.photos.reports import Reports
 from atelier_engine.photos.view import View
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
 CPU_STEPS, GPU_STEPS = 24, 48
-FIT_COST = 1.0
-"""The time that fitting a face takes, where editing it takes 1."""
-PATH_KEYS = ("before", "steps", "after")
+FIT_WORK, EDIT_WORK, CARRY_WORK, FRAME_WORK = 1.0, 0.7, 0.2, 0.1
+"""How long each stage takes for one face, relative to the others."""
+NOTICEABLE = 8
+"""In levels of 255, where a small copy of the head changed most."""
+
+Path = Mapping[str, Tensor]
+"""One face's edit, as `FaceEditor` keeps it, but in offsets from the look-alike."""
 
 
 @dataclass(frozen=True)
@@ -62,42 +70,41 @@ class PhotoEditor:
         on_progress: OnProgress = ignore_progress,
     ) -> PhotoResult:
         """`face` counts from 1 at the left. Without it, the edit takes the faces of `start`, or else the largest."""
+        self._faces.check(options)
         report = Reports(photo, on_progress)
-        report.send(0)
+        report.send()
         known = self._survey(photo, inversion)
         earlier = _paths_in(start, known) if start else {}
-        chosen, notes = choose(known.frames, face)
-        if earlier and face is None:
-            chosen, notes = choose([known.frames[index] for index in earlier], "all")[0], []
-            chosen = [list(earlier)[place] for place in chosen]
-        self._fit(photo, known, list(dict.fromkeys([*chosen, *earlier])), report, more_work=len(chosen))
+        chosen, notes = (list(earlier), []) if earlier and face is None else choose(known.frames, face)
+        report.total = (EDIT_WORK + CARRY_WORK) * len(chosen)
+        people = self._fit(photo, known, sorted({*chosen, *earlier}), report)
+
+        @cache
+        def carrier(index: int) -> Carrier:
+            return Carrier(self._encoder, photo, people[index].frame, self._draw(people[index].face))
+
+        def carry(index: int, offset: Tensor) -> list[Patch]:
+            return carrier(index).carry(self._draw(people[index].face + offset)) if offset.any() else []
 
         paths = {index: {"before": path["after"], "after": path["after"]} for index, path in earlier.items()}
-        carriers, old = {}, {}
-        for index, path in earlier.items():
-            frame, styles = known.fit(index)
-            carriers[index] = Carrier(self._encoder, photo, frame, self._draw(plain_face(styles)))
-            old[index] = carriers[index].carry(self._draw(plain_face(styles) + path["after"]))
-        before = report.picture = _apply(photo, known, old)
-
-        new = dict(old)
+        patches = {index: carry(index, path["after"]) for index, path in paths.items()}
+        before = picture = apply_all(photo, *patches.values())
+        report.show(before)
         for index in chosen:
-            frame, styles = known.fit(index)
-            lookalike = plain_face(styles)
-            begun = lookalike + paths[index]["after"] if index in paths else lookalike
-            preview = self._previewer(photo, known, index, new)
-            result = self._faces.edit(options, start={"after": begun}, on_progress=report.relay(preview))
-            paths[index] = {key: result.state[key] - lookalike for key in PATH_KEYS if key in result.state}
-            notes += result.notes
+            begun = paths[index]["after"] if index in paths else torch.zeros_like(people[index].face)
+            paths[index], said = self._change(options, people[index], begun, report)
+            notes += said
             if options.strength:
-                carrier = carriers.get(index) or Carrier(self._encoder, photo, frame, result.before)
-                new[index] = carrier.carry(result.picture)
-            report.advance(1)
+                patches[index] = carry(index, paths[index]["after"])
+                picture = apply_all(photo, *patches.values())
+            report.show(picture)
+            report.advance(CARRY_WORK)
 
-        picture = report.picture = _apply(photo, known, new)
-        report.send(0)
+        if options.strength and not any(_differ(before, picture, people[index].frame) for index in chosen):
+            notes.append("That changed nothing that shows on this photo; try other words or a higher strength.")
+        largest = max(chosen, key=lambda index: known.frames[index].side)
         state = {f"{index}.{key}": offset for index, path in paths.items() for key, offset in path.items()}
-        state |= {key: plain_face(known.fit(chosen[0])[1]) + paths[chosen[0]][key] for key in ("before", "after")}
+        state |= {key: people[largest].face + paths[largest][key] for key in ("before", "after")}
         return PhotoResult(picture, before, state, tuple(dict.fromkeys(notes)), known.state)
 
     @torch.no_grad()
@@ -115,21 +122,14 @@ class PhotoEditor:
         known = self._survey(photo, inversion)
         paths = _paths_in(state, known)
         report = Reports(photo, on_progress)
-        self._fit(photo, known, list(paths), report, more_work=len(paths) * frames / 10)
-        view = View.around(photo, [known.fit(index)[0] for index in paths], size)
-        films = []
-        for index, path in paths.items():
-            frame, lookalike = view.place(known.fit(index)[0]), plain_face(known.fit(index)[1])
-            carrier = Carrier(self._encoder, view.picture, frame, self._draw(lookalike))
-            face = {key: lookalike + offset for key, offset in path.items()}
-            films.append((frame, map(carrier.carry, self._faces.morph(face, frames=frames, size=carrier.side))))
-        for _ in range(frames):
-            picture = view.picture
-            for frame, patches in films:
-                picture = next(patches).apply(picture, frame)
-            report.picture = picture
-            report.advance(len(paths) / 10)
-            report.send(0)
+        report.total = FRAME_WORK * frames * len(paths)
+        people = self._fit(photo, known, list(paths), report)
+        view = View.around(photo, [person.frame for person in people.values()], size)
+        films = [self._film(view, people[index], path, frames) for index, path in paths.items()]
+        for patches in zip(*films, strict=True):
+            picture = apply_all(view.picture, *patches)
+            report.show(picture)
+            report.advance(FRAME_WORK * len(paths))
             yield picture
 
     @cached_property
@@ -148,53 +148,66 @@ class PhotoEditor:
         return Inversion.begin(photo, frames)
 
     def _fit(
-        self, photo: Image.Image, known: Inversion, indices: Sequence[int], report: Reports, more_work: float
-    ) -> None:
-        missing = [index for index in indices if not known.has_fit(index)]
-        report.total = FIT_COST * len(missing) + more_work
+        self, photo: Image.Image, known: Inversion, indices: Sequence[int], report: Reports
+    ) -> dict[int, Lookalike]:
+        missing = [index for index in indices if not known.has_lookalike(index)]
+        report.total += FIT_WORK * len(missing)
         steps = GPU_STEPS if self._device.is_gpu else CPU_STEPS
         for index in missing:
             frame = align(self._encoder, photo, known.frames[index])
             fit = Fit(self._faces.kit, self._encoder, self._perception, photo, frame)
-            for count, step in enumerate(fit.descend(fit.guess, steps), start=1):
-                report.send(FIT_COST * count / steps, partial(_name_loss, step.loss))
-            known.add_fit(index, frame, self._encoder.space.styles(step.coordinates)[0])
-            report.advance(FIT_COST)
+            for step in fit.descend(fit.guess, steps):
+                report.advance(FIT_WORK / steps, step.read_losses)
+            known.add_lookalike(index, frame, self._encoder.space.styles(step.coordinates)[0])
+        return {index: known.lookalike(index) for index in indices}
 
-    def _draw(self, face: Tensor) -> Image.Image:
-        return to_image(self._faces.kit.renderer.picture(face.to(self._device.place)))
-
-    def _previewer(self, photo: Image.Image, known: Inversion, index: int, others: Mapping[int, Patch]) -> Previewer:
-        frame, styles = known.fit(index)
+    def _change(
+        self, options: EditOptions, person: Lookalike, begun: Tensor, report: Reports
+    ) -> tuple[Path, list[str]]:
+        renderer, face = self._faces.kit.renderer, (person.face + begun).to(self._device.place)
 
         @cache
-        def carrier() -> Carrier:
-            return Carrier(self._encoder, photo, frame, self._draw(plain_face(styles)), SIDE)
+        def previewer(side: int) -> tuple[Carrier, Drawing]:
+            view = report.view(side)
+            draft = Drawing(to_image(renderer.draft(face, edited_regions(face))), self._parts(face))
+            return Carrier(self._encoder, view.picture, view.place(person.frame), draft), draft
 
-        def preview(drawn: Image.Image, view: View) -> Image.Image:
-            picture = view.picture
-            for number, patch in {**others, index: carrier().carry(drawn)}.items():
-                picture = patch.apply(picture, view.place(known.fit(number)[0]))
-            return picture
+        def preview(step: Step, side: int) -> Image.Image:
+            with torch.no_grad():
+                carrier, draft = previewer(side)
+            picture = to_image(step.draft, draft.picture.width)
+            return apply_all(report.view(side).picture, carrier.carry(draft._replace(picture=picture)))
 
-        return preview
+        def on_step(fraction: float, step: Step) -> None:
+            report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
+
+        steps, notes = self._faces.change(options, face, on_step)
+        report.advance(EDIT_WORK)
+        *saved, after = (begun + (step - face).cpu() for step in steps)
+        return {"before": begun, "after": after} | ({"steps": torch.stack(saved)} if saved else {}), notes
+
+    def _film(self, view: View, person: Lookalike, path: Path, frames: int) -> Iterator[list[Patch]]:
+        carrier = Carrier(self._encoder, view.picture, view.place(person.frame), self._draw(person.face))
+        state = {key: person.face + offset for key, offset in path.items()}
+        first, last = (self._parts(state[key].to(self._device.place)) for key in ("before", "after"))
+        for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
+            yield carrier.carry(Drawing(picture, first.lerp(last, number / (frames - 1)) if frames > 1 else last))
+
+    def _parts(self, face: Tensor) -> Tensor:
+        renderer = self._faces.kit.renderer
+        return renderer.parser.parts(renderer._run(face, edited_regions(face), 4)[0])
+
+    def _draw(self, face: Tensor) -> Drawing:
+        renderer, face = self._faces.kit.renderer, face.to(self._device.place)
+        return Drawing(to_image(renderer.picture(face)), self._parts(face))
 
 
-def _name_loss(loss: Tensor) -> dict[str, float]:
-    return {"fit": float(loss)}
-
-
-def _paths_in(state: State, known: Inversion) -> dict[int, dict[str, Tensor]]:
-    """For each edited face, its offsets from the look-alike."""
-    indices = [index for index in range(len(known.frames)) if f"{index}.after" in state]
-    if not indices:
+def _paths_in(state: State, known: Inversion) -> dict[int, Path]:
+    paths = {index: section(state, str(index)) for index in range(len(known.frames)) if f"{index}.after" in state}
+    if not paths:
         raise EngineError("That result is not an edit of this photo, so it cannot be used here.")
-    return {
-        index: {key: state[f"{index}.{key}"] for key in PATH_KEYS if f"{index}.{key}" in state} for index in indices
-    }
+    return dict(paths)
 
 
-def _apply(photo: Image.Image, known: Inversion, patches: Mapping[int, Patch]) -> Image.Image:
-    for index, patch in sorted(patches.items()):
-        photo = patch.apply(photo, known.fit(index)[0])
-    return photo
+def _differ(before: Image.Image, after: Image.Image, frame: Frame) -> bool:
+    return bool(255 * abs(frame.crop(before, 48) - frame.crop(after, 48)).max() >= NOTICEABLE)

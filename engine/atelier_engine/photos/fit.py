@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
+from atelier_engine.faces.clip import SIDE
 from atelier_engine.faces.draft import DRAFT_BLOCKS
 from atelier_engine.faces.generator import everywhere
 from atelier_engine.faces.kit import Kit
@@ -34,6 +35,9 @@ class FitStep(NamedTuple):
     loss: Tensor
     """Before the step."""
 
+    def read_losses(self) -> dict[str, float]:
+        return {"fit": float(self.loss)}
+
 
 def align(encoder: Encoder, photo: Image.Image, frame: Frame) -> Frame:
     """Five landmarks give only a rough frame, most of all on a turned or tilted head."""
@@ -50,7 +54,7 @@ class Fit:
         place = kit.generator.device.place
         self._target = as_batch(frame.crop(photo, INPUT_SIDE), place)
         self._perception, self._textures = perception, perception(self._target)
-        self._embedding = kit.clip.see(as_batch(frame.crop(photo, 224), place))
+        self._embedding = kit.clip.see(as_batch(frame.crop(photo, SIDE), place))
         reading = encoder.read(self._target)
         self.guess = reading.coordinates
         self.parts = reading.parts.softmax(1)
@@ -72,8 +76,7 @@ class Fit:
         for drawn, real in zip(self._perception(small), self._textures, strict=True):
             distance = (drawn - real).square().sum(1, keepdim=True)
             total = total + TEXTURE * (distance * F.adaptive_avg_pool2d(self._focus, drawn.shape[2])).mean()
-        if IDENTITY:
-            total = total + IDENTITY * (1 - (self._kit.clip.see(draft) * self._embedding).sum())
+        total = total + IDENTITY * (1 - (self._kit.clip.see(draft) * self._embedding).sum())
         focus = self._focus
         for _ in range(PYRAMID_LEVELS):
             coarser = F.avg_pool2d(error, 2)

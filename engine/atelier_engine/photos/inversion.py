@@ -1,13 +1,20 @@
 """What is worked out once for a photo and reused by its later edits: its faces, and a look-alike of each."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from PIL import Image
 from torch import Tensor
 
+from atelier_engine.faces.render import plain_face
 from atelier_engine.photos.frame import Frame
 from atelier_engine.run import State
+
+
+class Lookalike(NamedTuple):
+    frame: Frame
+    face: Tensor
 
 
 class Inversion:
@@ -28,15 +35,14 @@ class Inversion:
         """As they were found, so that the largest face stays the largest."""
         return [_unpack(row) for row in self.state["frames"]]
 
-    def has_fit(self, index: int) -> bool:
+    def has_lookalike(self, index: int) -> bool:
         return f"{index}.styles" in self.state
 
-    def add_fit(self, index: int, frame: Frame, styles: Tensor) -> None:
+    def add_lookalike(self, index: int, frame: Frame, styles: Tensor) -> None:
         self.state |= {f"{index}.frame": _pack(frame), f"{index}.styles": styles.cpu()}
 
-    def fit(self, index: int) -> tuple[Frame, Tensor]:
-        """The face's exact frame, and its look-alike's [S] styles."""
-        return _unpack(self.state[f"{index}.frame"]), self.state[f"{index}.styles"]
+    def lookalike(self, index: int) -> Lookalike:
+        return Lookalike(_unpack(self.state[f"{index}.frame"]), plain_face(self.state[f"{index}.styles"]))
 
 
 def _pack(frame: Frame) -> Tensor:

@@ -49,6 +49,11 @@ def dot(first: Pixels, second: Pixels) -> Pixels:
     return as_map(cv2.transform(first * second, np.full((1, 3), 1 / 3, np.float32)))
 
 
+def mean_of(pixels: Pixels, mask: Pixels) -> Pixels:
+    """[C]"""
+    return np.asarray(mask.ravel() @ pixels.reshape(mask.size, -1) / (mask.sum() + 1e-12), np.float32)
+
+
 def mix(first: Pixels, second: Pixels, share: Pixels | float) -> Pixels:
     return first + share * (second - first)
 
@@ -63,7 +68,7 @@ def spread(values: Pixels, known: Pixels, sigma: float) -> Pixels:
     """A local mean of `values` where they are `known`. Far from all such places, the mean is of a wider area."""
     weight = blur(known, sigma)
     if len(values) <= 4:
-        return np.broadcast_to((values * known).sum((0, 1)) / (known.sum() + 1e-12), values.shape).copy()
+        return np.broadcast_to(mean_of(values, known), values.shape).copy()
     half = len(values) // 2
     less_known = resize(known, half)
     wider = spread(resize(values * known, half) / (less_known + 1e-12), less_known, sigma)

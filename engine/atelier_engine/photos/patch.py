@@ -1,7 +1,9 @@
 """Lays a change, worked out in a face's square, on the photo's own pixels at their own size."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import cv2
 import numpy as np
@@ -20,14 +22,15 @@ GRAIN_SIZE = 0.6
 class Patch:
     """Within `mask`, the result is `keep` times the photo moved by `flow`, plus `paint`."""
 
+    frame: Frame
     flow: Pixels
     keep: Pixels
     paint: Pixels
     mask: Pixels
 
-    def apply(self, photo: Image.Image, frame: Frame) -> Image.Image:
+    def apply(self, photo: Image.Image) -> Image.Image:
         """A copy of an RGB or RGBA photo, changed."""
-        result = photo.copy()
+        frame, result = self.frame, photo.copy()
         left, top, width, height = cv2.boundingRect((self.mask > 0).astype(np.uint8))
         if not width:
             return result
@@ -53,6 +56,12 @@ class Patch:
                 strip.putalpha(original.getchannel("A"))
             result.paste(strip, box)
         return result
+
+
+def apply_all(photo: Image.Image, *groups: Sequence[Patch]) -> Image.Image:
+    for patch in chain(*groups):
+        photo = patch.apply(photo)
+    return photo
 
 
 def _lay(square: Pixels, frame: Frame, box: Box, method: int, border: int = cv2.BORDER_REPLICATE) -> Pixels:

@@ -1,46 +1,33 @@
-"""Progress reports of photo edits."""
+"""Joins the stages of a photo edit into one rising fraction."""
 
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 
 from PIL import Image
 
-from atelier_engine.photos.carry import SIDE
 from atelier_engine.photos.view import View
 from atelier_engine.run import OnProgress, Progress
 
-Previewer = Callable[[Image.Image, View], Image.Image]
-"""Shows a draft of the look-alike's edit on a small copy of the photo."""
+Losses = Callable[[], Mapping[str, float]]
 
 
 class Reports:
-    """Joins the stages of one call into one rising fraction."""
-
     def __init__(self, photo: Image.Image, on_progress: OnProgress) -> None:
-        self.picture = photo
         self.total = 1.0
         self._done = 0.0
-        self._view = cache(partial(View.whole, photo))
-        self._photo = photo
         self._on_progress = on_progress
+        self.show(photo)
 
-    def advance(self, work: float) -> None:
+    def show(self, picture: Image.Image) -> None:
+        """Set the picture so far."""
+        self.view = cache(partial(View.whole, picture))
+
+    def advance(self, work: float, losses: Losses = dict) -> None:
         self._done += work
+        self.send(0, losses)
 
-    def send(self, work: float, losses: Callable[[], Mapping[str, float]] = dict) -> None:
-        def preview(side: int) -> Image.Image:
-            return (self._view(side) if self.picture is self._photo else View.whole(self.picture, side)).picture
-
-        self._on_progress(Progress(self._fraction(work), losses, preview))
-
-    def relay(self, previewer: Previewer) -> OnProgress:
-        def on_progress(progress: Progress) -> None:
-            def preview(side: int) -> Image.Image:
-                return previewer(progress.preview(SIDE), self._view(side))
-
-            self._on_progress(Progress(self._fraction(0.9 * progress.fraction), progress.losses, preview))
-
-        return on_progress
-
-    def _fraction(self, work: float) -> float:
-        return min(round((self._done + work) / self.total, 9), 1.0)
+    def send(
+        self, ahead: float = 0, losses: Losses = dict, preview: Callable[[int], Image.Image] | None = None
+    ) -> None:
+        fraction = round((self._done + ahead) / self.total, 9)
+        self._on_progress(Progress(fraction, losses, preview or (lambda side: self.view(side).picture)))

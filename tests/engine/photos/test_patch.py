@@ -17,11 +17,11 @@ def noise(width, height, mode="RGB"):
     return Image.fromarray(np.random.default_rng(0).integers(0, 256, (height, width, len(mode)), np.uint8))
 
 
-def make_patch(*, shift=0.0, keep=1.0, paint=0.0):
+def make_patch(frame, *, shift=0.0, keep=1.0, paint=0.0):
     mask = np.zeros((64, 64, 1), np.float32)
     mask[16:48, 16:48] = 1
     flow = np.full((64, 64, 2), (shift, 0), np.float32)
-    return Patch(flow, np.full((64, 64, 1), keep, np.float32), np.full((64, 64, 3), paint, np.float32), mask)
+    return Patch(frame, flow, np.full((64, 64, 1), keep, np.float32), np.full((64, 64, 3), paint, np.float32), mask)
 
 
 @pytest.mark.parametrize("degrees", [0, 25, -70])
@@ -48,12 +48,12 @@ def test_coverage_is_the_part_inside_the_photo():
 @pytest.mark.parametrize("frame", [Frame(100 + 75j, 40 + 20j), Frame(3 + 2j, 50), Frame(100 + 75j, 900j)])
 def test_a_patch_that_changes_nothing_gives_the_same_bytes(frame):
     photo = noise(200, 150)
-    assert make_patch().apply(photo, frame).tobytes() == photo.tobytes()
+    assert make_patch(frame).apply(photo).tobytes() == photo.tobytes()
 
 
 def test_a_patch_paints_only_its_mask_and_keeps_transparency():
     photo = noise(200, 150, "RGBA")
-    before, after = np.asarray(photo), np.asarray(make_patch(paint=1).apply(photo, Frame(100 + 75j, 32)))
+    before, after = np.asarray(photo), np.asarray(make_patch(Frame(100 + 75j, 32), paint=1).apply(photo))
     assert (after[59:91, 84:116, :3] == 255).all()
     assert (after[:, :, 3] == before[:, :, 3]).all()
     changed = (after != before).any(2)
@@ -65,7 +65,7 @@ def test_flow_moves_real_pixels_along_the_faces_own_axes(monkeypatch):
     monkeypatch.setattr(patches, "STRIP_PIXELS", 200)
     photo = noise(200, 150)
     lying_down = Frame(100 + 75j, 32j)
-    after = np.asarray(make_patch(shift=4 / 64).apply(photo, lying_down))
+    after = np.asarray(make_patch(lying_down, shift=4 / 64).apply(photo))
     assert (after[60:90, 85:115] == np.asarray(photo)[64:94, 85:115]).all()
 
 
@@ -73,7 +73,7 @@ def test_paint_gets_the_photos_grain():
     def roughness(deviation):
         grain = np.random.default_rng(0).normal(128, deviation, (200, 200, 1)).repeat(3, 2)
         photo = Image.fromarray(grain.round().astype(np.uint8))
-        return np.asarray(make_patch(keep=0, paint=0.5).apply(photo, Frame(100 + 100j, 90)))[70:130, 70:130].std()
+        return np.asarray(make_patch(Frame(100 + 100j, 90), keep=0, paint=0.5).apply(photo))[70:130, 70:130].std()
 
     assert roughness(0) < 0.6
     assert 3 < roughness(6) < 9

@@ -1,0 +1,120 @@
+"""Dyes or removes real hair, which often reaches far beyond the square that the generator draws."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.maps import Pixels, as_map, blur, dot, grow, luma, mean_of, mix, ramp, resize, spread
+from atelier_engine.photos.parts import SIDE, Parts
+from atelier_engine.photos.patch import Patch
+
+WIDE = 2 * SIDE
+ABOVE, BESIDE = 3 * SIDE // 8, SIDE // 2
+"""The room around the face's square. Most of it is below."""
+SQUARE = np.s_[ABOVE : ABOVE + SIDE, BESIDE : BESIDE + SIDE]
+CUT_SIDE = 128
+BLACK = 0.06
+"""Added before logarithms, so that the noise in black hair is not taken for strands."""
+
+
+@dataclass(frozen=True)
+class Dye:
+    """Moves hair's mean colour, and scales the contrast of its strands."""
+
+    old: Pixels
+    new: Pixels
+    contrast: float
+
+    @classmethod
+    def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> "Dye":
+        shades = [np.log(luma(pixels).clip(0) + BLACK) for pixels in (before, after)]
+        old, new = (float(mean_of((shade - mean_of(shade, hair)) ** 2, hair)[0]) + 0.01 for shade in shades)
+        return cls(mean_of(before, hair), mean_of(after, hair), min(max((new / old) ** 0.5, 0.5), 1.2))
+
+    @property
+    def depth(self) -> float:
+        """0 for no dye, up to 1 for one that hides the old colour."""
+        return float(ramp(np.abs(self.new - self.old), 0.01, 0.15).max())
+
+    def tint(self, pixels: Pixels, matte: Pixels) -> tuple[Pixels, float]:
+        """What to add to the pixels, and the gain of their detail. Edges keep the background that shows through."""
+        core = ramp(matte, 0.6, 1)
+        hair = mix(spread(pixels, core, 3), pixels, core).clip(0) + BLACK
+        mean = mean_of(pixels, core) + BLACK
+        target = mix(mean + self.new - self.old, self.new + BLACK, 0.7 * self.depth).clip(BLACK)
+        shade = luma(hair) / float(mean @ (0.299, 0.587, 0.114))
+        hues = mix(hair / mean / shade, np.ones_like(hair), 0.7 * self.depth)
+        dyed = target * hues * shade**self.contrast
+        ceiling = 1 + BLACK
+        dyed = np.minimum(
+            dyed, np.maximum(hair, 0.8 + (ceiling - 0.8) * np.tanh((dyed - 0.8).clip(0) / (ceiling - 0.8)))
+        )
+        return matte * (dyed - hair), min(self.contrast * float(target.mean() / mean.mean()), 2.0)
+
+
+class Hair:
+    def __init__(self, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts) -> None:
+        """`own` is the encoder's reading of the photo, and `drawn` the look-alike's parts."""
+        self._frame = Frame(frame.centre + frame.reach * 2j * (BESIDE - ABOVE) / SIDE, 2 * frame.reach)
+        self._pixels = self._frame.crop(photo, WIDE)
+        self._face = _widen(own.face, "constant")
+        self.matte = matte_of(self._pixels, _trace(self._pixels, own, drawn)) * _fade(WIDE, 40)
+
+    def dyed(self, dye: Dye) -> Patch:
+        change, gain = dye.tint(self._pixels, self.matte)
+        keep = 1 + (gain - 1) * ramp(self.matte, 0.7, 1)
+        return self._patch(keep, self._pixels + change, ramp(self.matte, 0.01, 0.05))
+
+    def removed(self) -> Patch:
+        gone = blur(grow(ramp(self.matte, 0.1, 0.5), 4), 1.5) * (1 - ramp(self._face, 0.5, 0.9))
+        behind = spread(self._pixels, 1 - grow(ramp(self.matte + self._face, 0.05, 0.4), 5), 2)
+        return self._patch(1 - gone, mix(self._pixels, behind, gone), ramp(gone, 0.01, 0.05))
+
+    def _patch(self, keep: Pixels, result: Pixels, mask: Pixels) -> Patch:
+        return Patch(self._frame, np.zeros((1, 1, 2), np.float32), keep, result - keep * self._pixels, mask)
+
+
+def matte_of(pixels: Pixels, rough: Pixels) -> Pixels:
+    """Near a rough mask's edge, each pixel's share is its place between the colours just inside and just outside."""
+    inside, outside = 1 - grow(1 - ramp(rough, 0.5, 0.9), 3), 1 - grow(ramp(rough, 0.1, 0.5), 5)
+    front, back = spread(pixels, inside, 3), spread(pixels, outside, 3)
+    contrast = dot(front - back, front - back)
+    share = (dot(pixels - back, front - back) + 0.003 * blur(rough, 2)) / (contrast + 0.003)
+    return mix(ramp(share, 0.05, 0.95), np.ones_like(share), blur(inside, 1.5)) * (1 - blur(outside, 1.5))
+
+
+def _trace(pixels: Pixels, own: Parts, drawn: Parts) -> Pixels:
+    """Follow the hair by its colours, from where both readings are sure of it."""
+    hair = 0.6 * own.hair + 0.4 * drawn.hair
+    likely, face = (resize(_widen(part, "edge"), CUT_SIDE)[:, :, 0] for part in (hair, own.face))
+    sure, other = (
+        resize(_widen(part, "constant"), CUT_SIDE)[:, :, 0] > 0.8
+        for part in (hair, 1 - np.maximum(own.hair, drawn.hair))
+    )
+    if sure.sum() < 20:
+        return _widen(hair, "constant")
+    # Each step away from the sure hair makes more of it less likely, and the more there is, the further it goes.
+    reach = cv2.distanceTransform((~sure).astype(np.uint8), cv2.DIST_L2, 3) / np.sqrt(sure.sum())
+    labels = np.full(sure.shape, cv2.GC_PR_BGD, np.uint8)
+    labels[(likely > 0.4) & (reach < 0.5)] = cv2.GC_PR_FGD
+    labels[(reach > 1.3) | (face > 0.8) | other | (likely < 0.03) & (reach > 0.5)] = cv2.GC_BGD
+    labels[sure] = cv2.GC_FGD
+    labels[[0, -1]] = labels[:, [0, -1]] = cv2.GC_BGD
+    cv2.setRNGSeed(0)
+    picture = (255 * resize(pixels, CUT_SIDE)).astype(np.uint8)
+    cv2.grabCut(picture, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
+    _, pieces = cv2.connectedComponents(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8))
+    return blur(resize(as_map(np.isin(pieces, pieces[sure])), WIDE), 2)
+
+
+def _widen(part: Pixels, mode: str) -> Pixels:
+    return as_map(np.pad(part, ((ABOVE, SIDE - ABOVE), (BESIDE, BESIDE), (0, 0)), mode))  # type: ignore[call-overload]
+
+
+def _fade(side: int, width: int) -> Pixels:
+    steps = np.arange(side, dtype=np.float32)
+    edge = ramp(np.minimum(steps, steps[::-1]), 0, width)
+    return as_map(edge[:, None] * edge)

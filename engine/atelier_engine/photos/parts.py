@@ -1,0 +1,39 @@
+"""What each pixel of a face's square shows."""
+
+from typing import NamedTuple
+
+from PIL import Image
+from torch import Tensor
+
+from atelier_engine.faces.regions import Part
+from atelier_engine.photos.maps import Pixels, blur, resize, warp
+
+SIDE = 256
+"""Of flows and masks. Lengths in the modules that use it are in its pixels."""
+
+
+class Parts(NamedTuple):
+    background: Pixels
+    hair: Pixels
+    face: Pixels
+    body: Pixels
+
+    @classmethod
+    def of(cls, shares: Tensor) -> "Parts":
+        """From [1, len(Part), H, W] probabilities."""
+        maps = shares[0, :, :, :, None].float().cpu().numpy()
+        return cls(**{part.name.lower(): blur(resize(maps[part], SIDE), 1.5) for part in Part})
+
+    @property
+    def head(self) -> Pixels:
+        return self.hair + self.face
+
+    def warp(self, flow: Pixels) -> "Parts":
+        return Parts(*(warp(part, flow).clip(0, 1) for part in self))
+
+
+class Drawing(NamedTuple):
+    """A generated face."""
+
+    picture: Image.Image
+    parts: Tensor
