@@ -15,9 +15,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from types import SimpleNamespace
 
+import numpy as np
 import platformdirs
 import torch
 from PIL import Image, ImageOps
@@ -26,13 +29,14 @@ from atelier_engine.device import Device
 from atelier_engine.faces.detect import FaceDetector
 from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.models.catalogue import MOBILE_STYLEGAN
+from atelier_engine.models.catalogue import MOBILE_STYLEGAN, VGG16
 from atelier_engine.models.store import ModelStore
 from atelier_engine.photos.editor import CPU_STEPS, PhotoEditor
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.find import find_frames
 from atelier_engine.photos.fit import STRIDE, Fit, align
 from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.view import View
 from benchmarks.sheets import contact_sheet
 
@@ -49,10 +53,28 @@ def largest_frame(photo: Image.Image) -> Frame:
     return max(find_frames(FaceDetector(MODELS), photo), key=lambda frame: frame.side)
 
 
+def remembering(function: Callable[..., object]) -> Callable[..., object]:
+    """The judge looks at the same unedited photo, and reads the same prompts, again and again."""
+    answers = {}
+
+    def call(pixels: object, *arguments: object, **options: object) -> object:
+        key = hash(np.asarray(pixels).tobytes())
+        if key not in answers:
+            answers[key] = function(pixels, *arguments, **options)
+        return answers[key]
+
+    return call
+
+
 def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
     from edit import Judge
 
     judge = Judge()
+    judge.detect, judge.siglip.encode_text = remembering(judge.detect), remembering(judge.siglip.encode_text)
+    see = remembering(judge.siglip.encode_image)
+    judge.siglip.encode_image = lambda batch, **options: torch.cat([see(one, **options) for one in batch.split(1)])
+    describe = remembering(judge.describe.compute_face_descriptor)
+    judge.describe = SimpleNamespace(compute_face_descriptor=describe)
     prompts = list(csv.reader((YARDSTICK / "prompts.tsv").read_text().splitlines(), delimiter="\t"))[1:]
     out.mkdir(parents=True, exist_ok=True)
     for path in (path for path in paths if not (out / f"{path.stem}.json").exists()):
@@ -60,10 +82,12 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
         head = [largest_frame(photo)]
         cells = [(path.stem, View.around(photo, head, 320).picture)]
         for prompt, opposite in prompts:
+            if judge(photo, photo, prompt, opposite)["success"] is None:
+                continue
             result = editor.edit(photo, EditOptions(prompt=prompt), inversion=inversion)
             inversion = result.inversion
             verdict = verdicts[prompt] = judge(photo, result.picture, prompt, opposite)
-            mark = {True: "yes", False: "NO", None: "-"}[verdict["success"]]
+            mark = "yes" if verdict["success"] else "NO"
             cells.append((f"{mark}: {prompt}", View.around(result.picture, head, 320).picture))
         contact_sheet(cells, columns=5).save(out / f"{path.stem}.png")
         (out / f"{path.stem}.json").write_text(json.dumps(verdicts))
@@ -71,26 +95,26 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
     by_photo, by_prompt = defaultdict(list), defaultdict(list)
     for path in paths:
         for prompt, verdict in json.loads((out / f"{path.stem}.json").read_text()).items():
-            if verdict["success"] is not None:
-                for outcomes in (by_photo[path.stem], by_prompt[prompt], by_prompt["All"]):
-                    outcomes.append(verdict["success"])
+            for outcomes in (by_photo[path.stem], by_prompt[prompt], by_prompt["All"]):
+                outcomes.append(verdict["success"])
     for name, outcomes in (by_photo | by_prompt).items():
         print(f"{name:32} {sum(outcomes):3} of {len(outcomes):3}  {sum(outcomes) / len(outcomes):4.0%}")
 
 
 def encoder_saving(faces: FaceEditor, paths: list[Path]) -> None:
-    """Descent from the mean face gets twice the steps, and the best of three strides for each photo."""
+    """Descent from the mean face gets twice the steps, and the better of two strides for each photo."""
     encoder, steps = Encoder(faces.kit), CPU_STEPS
+    perception = Perception(MODELS.path(VGG16), faces.kit.generator.device)
     print(
         f"{'loss':24} mean face   guess   mean + {2 * steps}  guess + {steps}  steps from the mean to the guess's loss"
     )
     for path in paths:
         photo = read(path)
-        fit = Fit(faces.kit, encoder, photo, align(encoder, photo, largest_frame(photo)))
+        fit = Fit(faces.kit, encoder, perception, photo, align(encoder, photo, largest_frame(photo)))
         helped = [float(step.loss) for step in fit.descend(fit.guess, steps)]
         runs = [
             [float(step.loss) for step in fit.descend(torch.zeros_like(fit.guess), 2 * steps, STRIDE * scale)]
-            for scale in (1, 1.5, 2.5)
+            for scale in (1, 2)
         ]
         level = next((step for step, losses in enumerate(zip(*runs, strict=True)) if min(losses) <= helped[0]), None)
         alone = min(run[-1] for run in runs)

@@ -14,10 +14,14 @@ from atelier_engine.faces.kit import Kit
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.maps import as_batch
 
-CHILDREN = ("baby", "toddler", "little boy", "little girl", "child", "10 year old boy", "10 year old girl")
-CHILDREN += ("14 year old boy", "14 year old girl")
-ADULTS = ("young man", "young woman", "25 year old man", "25 year old woman", "man", "woman", "middle-aged man")
-ADULTS += ("middle-aged woman", "elderly man", "elderly woman")
+CHILDREN = [
+    *("baby", "toddler", "little boy", "little girl", "child"),
+    *("10 year old boy", "10 year old girl", "14 year old boy", "14 year old girl"),
+]
+ADULTS = [
+    *("young man", "young woman", "25 year old man", "25 year old woman", "man", "woman"),
+    *("middle-aged man", "middle-aged woman", "elderly man", "elderly woman"),
+]
 SENTENCES = ("a photo of a {}", "a portrait of a {}", "the face of a {}")
 CLIP_SHARPNESS = 100
 CHILD_FROM = 0.3

@@ -1,5 +1,7 @@
 """Applies the difference between two generated pictures to a real one, one band of detail at a time."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -23,7 +25,7 @@ def split(pixels: Pixels) -> list[Pixels]:
     return [*bands, pixels]
 
 
-def join(bands: list[Pixels]) -> Pixels:
+def join(bands: Sequence[Pixels]) -> Pixels:
     pixels = bands[-1]
     for band in bands[-2::-1]:
         pixels = band + cv2.pyrUp(pixels)

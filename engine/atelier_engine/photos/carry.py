@@ -62,7 +62,8 @@ class Carrier:
         flow = _movement(small_before, small_after, grow(self._old.face * new.face, 5) * changed)
         own, old = self._own.warp(flow), self._old.warp(flow)
         area = float(old.hair.sum()) + 0.03 * SIDE**2
-        gained, lost = (float(ramp(sign * (new.hair - old.hair), 0.3, 0.7).sum()) / area for sign in (1, -1))
+        growth = (new.hair - old.hair) * (1 - np.maximum(old.body, new.body))  # long hair is often read as clothes
+        gained, lost = (float(ramp(sign * growth, 0.3, 0.7).sum()) / area for sign in (1, -1))
 
         patches, real, before = [], self._real, self._before
         kept_hair = ramp(self._old.hair * new.hair, 0.5, 0.9)
@@ -76,11 +77,13 @@ class Carrier:
             keep, paint, mask = (resize(field[SQUARE], self.side) for field in (patch.keep, patch.paint, patch.mask))
             real = mix(real, keep * real + paint, mask)
         real, before = warp(real, flow), warp(before, flow)
-        small_real, small_before = resize(real, SIDE), resize(before, SIDE)
+        small_before = resize(before, SIDE)
 
         # Outlines never match exactly, so bands are carried only where all three pictures show the same part.
         carried, keep, sharp = carry_bands(real, before, after, own.face)
         skin = ramp(np.minimum(own.face, np.maximum(old.face, new.face)), 0.15, 0.6)
+        hairline = blur(grow(ramp(own.hair + old.hair + new.hair, 0.3, 0.8), 3), 3) * dye.depth
+        skin *= 1 - hairline
         hair = ramp(own.hair * old.hair * new.hair, 0.3, 0.8) * (lost <= CUT_OFF)
         shared = blur(np.minimum(skin + hair, 1), 2) * changed * _window()
         canvas = Canvas(real)
@@ -93,7 +96,7 @@ class Carrier:
         drawn_skin = (sharp + 0.1) * resize(lighting, self.side) - 0.1
         difference = small_after - small_before
         fresh = ramp(_distance(difference, spread(difference, skin, 10), 1.5), 0.06, 0.13)
-        fresh = blur(grow(np.maximum(fresh, ramp(_strain(flow), 0.4, 0.8)), 1), 1.2)
+        fresh = blur(grow(np.maximum(fresh, ramp(_strain(flow), 0.4, 0.8)), 1), 1.2) * (1 - hairline)
         canvas.lay(
             drawn_skin,
             fresh * ramp(new.face, 0.3, 0.7) * ramp(np.maximum(own.face, own.hair), 0.2, 0.6) * changed * _window(),
@@ -102,9 +105,11 @@ class Carrier:
         if lost > CUT_OFF:
             scalp = matte_of(small_after, new.head) * blur(grow(1 - ramp(own.face * old.face, 0.5, 0.9), 5), 4)
             canvas.lay(drawn_skin, scalp * blur(grow(ramp(own.hair + old.hair, 0.2, 0.6), 6), 4) * _window())
-        if gained + lost > RESTYLED:
+        if lost > CUT_OFF or gained + lost > RESTYLED + 0.4 * dye.depth:  # dyed real hair looks better
             shift = (mean_of(resize(self._real, SIDE), kept_hair) - dye.old) * (1 - 0.7 * dye.depth)
-            canvas.lay(sharp + shift, matte_of(small_after, new.hair) ** 2 * _window())
+            canvas.lay(
+                sharp + shift, matte_of(small_after, new.hair) ** 2 * (1 - ramp(new.face, 0.5, 0.9)) * _window(0.8)
+            )
 
         mask = ramp(np.maximum(canvas.touched, 2 * SIDE * np.abs(flow).max(2, keepdims=True)), 0.02, 0.1)
         return [*patches, Patch(self._frame, flow, canvas.keep, canvas.pixels - canvas.keep * real, mask)]
@@ -152,10 +157,10 @@ def _distance(first: Pixels, second: Pixels, sigma: float) -> Pixels:
     return np.sqrt(blur(dot(first - second, first - second), sigma))
 
 
-def _window() -> Pixels:
+def _window(full: float = 0.9) -> Pixels:
     """Fades to nothing at the square's edge. It is rounded, so that hair which reaches that far ends in a curve."""
     steps = np.abs(np.linspace(-1, 1, SIDE, dtype=np.float32)) ** 3
-    return as_map(1 - ramp(np.cbrt(steps[:, None] + steps), 0.9, 1))
+    return as_map(1 - ramp(np.cbrt(steps[:, None] + steps), full, 1))
 
 
 def _monochrome_palette(pixels: Pixels) -> Pixels | None:

@@ -86,7 +86,9 @@ class PhotoEditor:
         def carry(index: int, offset: Tensor) -> list[Patch]:
             return carrier(index).carry(self._draw(people[index].face + offset)) if offset.any() else []
 
-        paths = {index: {"before": path["after"], "after": path["after"]} for index, path in earlier.items()}
+        paths: dict[int, Path] = {
+            index: {"before": path["after"], "after": path["after"]} for index, path in earlier.items()
+        }
         patches = {index: carry(index, path["after"]) for index, path in paths.items()}
         before = picture = apply_all(photo, *patches.values())
         report.show(before)

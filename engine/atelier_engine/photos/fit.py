@@ -101,4 +101,4 @@ class Fit:
 
 
 def _robust(error: Tensor) -> Tensor:
-    return (error.square() + 1e-3).sqrt() - 1e-3**0.5
+    return (error.square() + 0.03**2).sqrt() - 0.03

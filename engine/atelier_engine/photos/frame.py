@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from atelier_engine.photos.maps import Pixels, blur
+from atelier_engine.photos.maps import Pixels, as_map, blur
 
 Box = tuple[int, int, int, int]
 
@@ -68,7 +68,7 @@ class Frame:
         box = self.box_in(photo.size)
         factor = max(1, int(self.side / side / 1.5))
         frame = self.placed_in(complex(*box[:2]), 1 / factor)
-        pixels = np.asarray(photo.reduce(factor, box).convert("RGB"), np.float32) / 255
+        pixels: Pixels = as_map(photo.reduce(factor, box).convert("RGB")) / 255
         if frame.side > 1.1 * side:
             pixels = blur(pixels, 0.4 * math.sqrt((frame.side / side) ** 2 - 1))
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
@@ -77,6 +77,6 @@ class Frame:
 
     def coverage(self, size: tuple[int, int], side: int) -> Pixels:
         """[side, side, 1]: 1 where the square lies within a photo of that size."""
-        places = np.dstack([*np.meshgrid(np.arange(side), np.arange(side)), np.ones((side, side))])
-        places = places @ self.to_photo(side).T + 0.5
+        indices = np.dstack([*np.meshgrid(np.arange(side), np.arange(side)), np.ones((side, side))])
+        places = indices @ self.to_photo(side).T + 0.5
         return np.asarray(((places >= 0) & (places <= size)).all(2, keepdims=True), np.float32)

@@ -16,6 +16,8 @@ ABOVE, BESIDE = 3 * SIDE // 8, SIDE // 2
 """The room around the face's square. Most of it is below."""
 SQUARE = np.s_[ABOVE : ABOVE + SIDE, BESIDE : BESIDE + SIDE]
 CUT_SIDE = 128
+LONGEST = 64
+"""How far hair is followed, in pixels at `CUT_SIDE`."""
 BLACK = 0.06
 """Added before logarithms, so that the noise in black hair is not taken for strands."""
 
@@ -32,7 +34,7 @@ class Dye:
     def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> "Dye":
         shades = [np.log(luma(pixels).clip(0) + BLACK) for pixels in (before, after)]
         old, new = (float(mean_of((shade - mean_of(shade, hair)) ** 2, hair)[0]) + 0.01 for shade in shades)
-        return cls(mean_of(before, hair), mean_of(after, hair), min(max((new / old) ** 0.5, 0.5), 1.2))
+        return cls(mean_of(before, hair), mean_of(after, hair), min(max((new / old) ** 0.5, 0.5), 1.1))
 
     @property
     def depth(self) -> float:
@@ -41,18 +43,20 @@ class Dye:
 
     def tint(self, pixels: Pixels, matte: Pixels) -> tuple[Pixels, float]:
         """What to add to the pixels, and the gain of their detail. Edges keep the background that shows through."""
-        core = ramp(matte, 0.6, 1)
+        core = blur(1 - grow(1 - ramp(matte, 0.6, 1), 1), 1)
         hair = mix(spread(pixels, core, 3), pixels, core).clip(0) + BLACK
         mean = mean_of(pixels, core) + BLACK
         target = mix(mean + self.new - self.old, self.new + BLACK, 0.7 * self.depth).clip(BLACK)
+        lightening = float(target.mean() / mean.mean())
+        contrast = self.contrast / max(lightening, 1) ** 0.2
         shade = luma(hair) / float(mean @ (0.299, 0.587, 0.114))
         hues = mix(hair / mean / shade, np.ones_like(hair), 0.7 * self.depth)
-        dyed = target * hues * shade**self.contrast
+        dyed = target * hues * shade**contrast
         ceiling = 1 + BLACK
         dyed = np.minimum(
             dyed, np.maximum(hair, 0.8 + (ceiling - 0.8) * np.tanh((dyed - 0.8).clip(0) / (ceiling - 0.8)))
         )
-        return matte * (dyed - hair), min(self.contrast * float(target.mean() / mean.mean()), 2.0)
+        return matte * (dyed - hair), min(contrast * lightening, 2.0)
 
 
 class Hair:
@@ -61,7 +65,15 @@ class Hair:
         self._frame = Frame(frame.centre + frame.reach * 2j * (BESIDE - ABOVE) / SIDE, 2 * frame.reach)
         self._pixels = self._frame.crop(photo, WIDE)
         self._face = _widen(own.face, "constant")
-        self.matte = matte_of(self._pixels, _trace(self._pixels, own, drawn)) * _fade(WIDE, 40)
+        small = resize(self._pixels, CUT_SIDE)
+        hair = 0.6 * own.hair + 0.4 * drawn.hair
+        near = _trace(small, hair, own, drawn)
+        strength = _follow_ends(small, near, hair, own)
+        rough = blur(resize(as_map(strength > 0), WIDE), 2)
+        self.matte = (
+            matte_of(self._pixels, rough) * ramp(blur(resize(grow(strength, 2), WIDE), 4), 0, 1) * _fade(WIDE, 40)
+        )
+        self.matte *= 1 - _widen(ramp(own.face * drawn.face, 0.6, 0.95), "constant")
 
     def dyed(self, dye: Dye) -> Patch:
         change, gain = dye.tint(self._pixels, self.matte)
@@ -86,16 +98,15 @@ def matte_of(pixels: Pixels, rough: Pixels) -> Pixels:
     return mix(ramp(share, 0.05, 0.95), np.ones_like(share), blur(inside, 1.5)) * (1 - blur(outside, 1.5))
 
 
-def _trace(pixels: Pixels, own: Parts, drawn: Parts) -> Pixels:
-    """Follow the hair by its colours, from where both readings are sure of it."""
-    hair = 0.6 * own.hair + 0.4 * drawn.hair
+def _trace(pixels: Pixels, hair: Pixels, own: Parts, drawn: Parts) -> Pixels:
+    """Cut out the hair around the head, from where both readings are sure of it."""
     likely, face = (resize(_widen(part, "edge"), CUT_SIDE)[:, :, 0] for part in (hair, own.face))
     sure, other = (
         resize(_widen(part, "constant"), CUT_SIDE)[:, :, 0] > 0.8
         for part in (hair, 1 - np.maximum(own.hair, drawn.hair))
     )
     if sure.sum() < 20:
-        return _widen(hair, "constant")
+        return as_map(sure)
     # Each step away from the sure hair makes more of it less likely, and the more there is, the further it goes.
     reach = cv2.distanceTransform((~sure).astype(np.uint8), cv2.DIST_L2, 3) / np.sqrt(sure.sum())
     labels = np.full(sure.shape, cv2.GC_PR_BGD, np.uint8)
@@ -104,10 +115,37 @@ def _trace(pixels: Pixels, own: Parts, drawn: Parts) -> Pixels:
     labels[sure] = cv2.GC_FGD
     labels[[0, -1]] = labels[:, [0, -1]] = cv2.GC_BGD
     cv2.setRNGSeed(0)
-    picture = (255 * resize(pixels, CUT_SIDE)).astype(np.uint8)
+    picture = (255 * pixels).astype(np.uint8)
     cv2.grabCut(picture, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
     _, pieces = cv2.connectedComponents(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8))
-    return blur(resize(as_map(np.isin(pieces, pieces[sure])), WIDE), 2)
+    return as_map(np.isin(pieces, pieces[sure]))
+
+
+def _follow_ends(pixels: Pixels, near: Pixels, hair: Pixels, own: Parts) -> Pixels:
+    """Long hair is followed further by its colour, ever less surely, since clothes may be of the same."""
+    length = round(LONGEST * float(ramp(hair[int(0.72 * SIDE) :].mean(), 0.06, 0.16)))
+    face, background = (
+        resize(_widen(ramp(part, 0.6, 0.9), "constant"), CUT_SIDE) for part in (own.face, own.background)
+    )
+    bins = (cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab) * (0.12, 0.3, 0.3) + (0, 16, 16)).clip(0, 31).astype(np.intp)
+    cells = np.ravel_multi_index(tuple(bins.transpose(2, 0, 1)), (32, 32, 32))
+
+    def likelihood(mask: Pixels) -> Pixels:
+        counts = np.bincount(cells.ravel(), mask.ravel(), 32**3).reshape(32, 32, 32) / (mask.sum() + 1)
+        for axis in range(3):
+            counts = counts / 2 + (np.roll(counts, 1, axis) + np.roll(counts, -1, axis)) / 4
+        return as_map(counts.ravel()[cells])
+
+    is_high = as_map(np.indices(near.shape)[0] < CUT_SIDE * (ABOVE + SIDE / 2) / WIDE)
+    background = np.maximum(background, is_high * (1 - grow(near, 7)))
+    as_hair = likelihood(near)
+    passable = (blur(as_hair / (as_hair + likelihood(face) / 2 + likelihood(background) + 3e-4), 0.8) > 0.5) & (
+        face + background < 0.5
+    )
+    strength = 2 * near
+    for _ in range(length):
+        strength = np.maximum(strength, passable * (grow(strength, 1) - 2 / length))
+    return strength.clip(0, 1)
 
 
 def _widen(part: Pixels, mode: str) -> Pixels:

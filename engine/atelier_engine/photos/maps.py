@@ -61,7 +61,7 @@ def mix(first: Pixels, second: Pixels, share: Pixels | float) -> Pixels:
 def ramp(values: Pixels, low: float, high: float) -> Pixels:
     """0 up to `low`, 1 from `high`, and smooth between."""
     share = ((values - low) / (high - low)).clip(0, 1)
-    return share * share * (3 - 2 * share)
+    return np.asarray(share * share * (3 - 2 * share))
 
 
 def spread(values: Pixels, known: Pixels, sigma: float) -> Pixels:
@@ -72,7 +72,7 @@ def spread(values: Pixels, known: Pixels, sigma: float) -> Pixels:
     half = len(values) // 2
     less_known = resize(known, half)
     wider = spread(resize(values * known, half) / (less_known + 1e-12), less_known, sigma)
-    return (blur(values * known, sigma) + 0.03 * resize(wider, len(values))) / (weight + 0.03)
+    return as_map((blur(values * known, sigma) + 0.03 * resize(wider, len(values))) / (weight + 0.03))
 
 
 def warp(pixels: Pixels, flow: Pixels) -> Pixels:
@@ -81,7 +81,7 @@ def warp(pixels: Pixels, flow: Pixels) -> Pixels:
     places = resize(flow, side) * side
     places[:, :, 0] += np.arange(side)
     places[:, :, 1] += np.arange(side)[:, None]
-    return as_map(cv2.remap(pixels, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE))  # type: ignore[call-overload]
+    return as_map(cv2.remap(pixels, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE))
 
 
 def optical_flow(target: Pixels, source: Pixels) -> Pixels:

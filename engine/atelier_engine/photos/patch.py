@@ -3,18 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, product
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from atelier_engine.photos.frame import Box, Frame
-from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, luma, resize
+from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, resize
 
 STRIP_PIXELS = 1 << 19
 """A head that fills a large photo is done in strips, to bound the memory."""
-GRAIN_SAMPLE = (-0.3, -0.3, 0.3, 0.3)
+GRAIN_TILE = 12
 GRAIN_SIZE = 0.6
 
 
@@ -81,6 +81,11 @@ def _moved(photo: Image.Image, box: Box, flow: Pixels) -> Pixels:
 
 
 def _grain_of(photo: Image.Image, frame: Frame) -> float:
-    """The deviation of white noise that, once blurred, is about as rough as the skin around the nose."""
-    skin = luma(as_map(photo.crop(frame.box_in(photo.size, GRAIN_SAMPLE)).convert("RGB")) / 255)
-    return 4 * float(np.median(np.abs(skin - blur(skin, GRAIN_SIZE))))
+    """The deviation of white noise that, once blurred, is about as rough as the smoother places around the face."""
+    roughness = []
+    for corner in product(np.linspace(-0.8, 0.8, 6), repeat=2):
+        left, top, _, _ = frame.box_in(photo.size, (*corner, *corner))
+        tile = photo.crop((left, top, min(left + GRAIN_TILE, photo.width), min(top + GRAIN_TILE, photo.height)))
+        shades = as_map(tile.convert("L")) / 255
+        roughness.append(np.median(np.abs(shades - blur(shades, GRAIN_SIZE))))
+    return 4 * float(np.quantile(roughness, 0.25))

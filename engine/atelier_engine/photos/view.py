@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PIL import Image
 
 from atelier_engine.photos.frame import Frame
@@ -26,10 +27,8 @@ class View:
     @classmethod
     def around(cls, photo: Image.Image, frames: Sequence[Frame], side: int) -> "View":
         """A square over those faces. It reaches past the photo, in black, only where they would not fit otherwise."""
-        spans = [
-            (min(part(f.centre) - f.side / 2 for f in frames), max(part(f.centre) + f.side / 2 for f in frames))
-            for part in (lambda z: z.real, lambda z: z.imag)
-        ]
+        centres, halves = np.array([f.centre for f in frames]), np.array([f.side / 2 for f in frames])
+        spans = [(min(middles - halves), max(middles + halves)) for middles in (centres.real, centres.imag)]
         extent = max(end - start for start, end in spans)
         least = extent - min(frame.side for frame in frames) / 2
         length = round(min(MARGIN * extent, max(min(photo.size), least)))

@@ -1,5 +1,6 @@
 """Trains the photo encoder on generated pairs of latent and picture. No real face is used."""
 
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -88,7 +89,8 @@ class Faces:
         """[B, 3, latent_size], less the mean."""
         z = self.normal(self.batch * (1 + len(LEVEL_BLOCKS)), self.generator.latent_size)
         w = (self.generator.to_w(z) - self.mean).unflatten(0, (self.batch, -1))
-        return (SHARED**0.5 * w[:, :1] + (1 - SHARED) ** 0.5 * w[:, 1:]) * (0.92 + 0.12 * self.normal(self.batch, 1, 1))
+        levels = math.sqrt(SHARED) * w[:, :1] + math.sqrt(1 - SHARED) * w[:, 1:]
+        return torch.mul(levels, 0.92 + 0.12 * self.normal(self.batch, 1, 1))
 
     def draw(self, latents: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The 32 px features, the parts and the 256 px picture."""

@@ -5,6 +5,7 @@ import pytest
 import torch
 from PIL import Image
 from safetensors.torch import load, save
+from scipy.ndimage import binary_dilation, binary_opening
 
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.options import EditOptions
@@ -68,10 +69,7 @@ def test_the_rest_of_the_face_stays_the_persons_own(astronaut, first):
 def test_pixels_away_from_the_head_are_identical_and_there_is_no_seam(astronaut, again, options):
     changed = change(astronaut, again(replace(options, strength=2)).picture)
     assert changed[HEAD].mean() > 2
-    padded = np.pad(changed == 0, 2, constant_values=True)
-    beside_untouched = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).all((2, 3))
-    beside_untouched = np.lib.stride_tricks.sliding_window_view(beside_untouched, (3, 3)).any((2, 3))
-    rim = np.lib.stride_tricks.sliding_window_view(np.pad(beside_untouched, 1), (3, 3)).any((2, 3)) & (changed > 0)
+    rim = binary_dilation(binary_opening(changed == 0, iterations=2)) & (changed > 0)
     assert np.median(changed[rim]) <= 3
     changed[HEAD] = 0
     assert not changed.any()
