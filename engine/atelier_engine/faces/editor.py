@@ -43,7 +43,8 @@ class FaceEditor:
 
     def warm_up(self) -> None:
         """Load and run everything once, so that the first edit is as quick as the rest."""
-        self.edit(EditOptions(prompt="happy and long hair", method="optimise", steps=1))
+        for prompt in ("happy", "happy and long hair") if self._device.is_gpu else ("happy",):  # cuDNN plans by shape
+            self.edit(EditOptions(prompt=prompt, method="optimise", steps=1))
 
     def face(self, seed: int, truncation: float = EditOptions.truncation) -> State:
         """The seed's adult face, as a state to edit or to morph."""

@@ -75,7 +75,7 @@ class Objective:
             side = int(torch.randint(SIDE, draft.shape[2] + 1, (), generator=random))
             top, left = torch.randint(draft.shape[2] - side + 1, (2,), generator=random).tolist()
             view = draft[:, :, top : top + side, left : left + side]
-        seen = self._kit.clip.see(view.clamp(-1, 1))[0]
+        seen = self._kit.clip.see_one(view.clamp(-1, 1))
         losses = {"prompt": F.softplus((self._goals - self._meanings @ seen) / COSINE_UNIT, beta=2).sum()}
         if self._keep_person:
             drift = seen - self._embedding

@@ -54,6 +54,11 @@ class Renderer:
         features, styles, spread = self._run(face, regions, DRAFT_BLOCKS)
         return self.head(features, styles, spread)
 
+    def parts(self, face: Tensor) -> Tensor:
+        """[1, len(Part), 64, 64]: what each pixel shows, edits included."""
+        features, _, _ = self._run(face, edited_regions(face), PARSE_BLOCKS)
+        return self.parser.parts(features)
+
     def _run(self, face: Tensor, regions: Sequence[Region], block_count: int) -> tuple[Tensor, Tensor, Spread]:
         rows = {Region.PICTURE: 0}
         codes, parents = [face[Region.PICTURE]], []
