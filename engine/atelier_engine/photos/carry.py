@@ -12,13 +12,14 @@ from PIL import Image
 from atelier_engine.photos.bands import carry_bands
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.hair import SQUARE, Dye, Hair, matte_of
+from atelier_engine.photos.hair import SQUARE, Hair, matte_of
+from atelier_engine.photos.hairstyle import HairChange
 from atelier_engine.photos.maps import (
     Pixels,
     as_batch,
     as_map,
     blur,
-    dot,
+    distance,
     grow,
     luma,
     mean_of,
@@ -35,8 +36,8 @@ from atelier_engine.photos.patch import Patch
 
 LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
-RESTYLED, CUT_OFF = 0.18, 0.35
-"""The share of the hair's area that must come or go for it to be drawn anew, and go for the real hair to be erased."""
+SHADOW = 0.1
+"""Added before ratios of brightness, which mean little in the dark."""
 
 
 class Carrier:
@@ -56,63 +57,58 @@ class Carrier:
         self._before, self._old = self._registered(lookalike)
 
     def carry(self, edited: Drawing) -> list[Patch]:
+        """The patches to lay on the photo, in order."""
         after, new = self._registered(edited)
         small_before, small_after = resize(self._before, SIDE), resize(after, SIDE)
-        changed = blur(grow(ramp(_distance(small_before, small_after, 2), 0.008, 0.025), 4), 3)
+        changed = blur(grow(ramp(distance(small_before, small_after, 2), 0.008, 0.025), 4), 3)
         flow = _movement(small_before, small_after, grow(self._old.face * new.face, 5) * changed)
         own, old = self._own.warp(flow), self._old.warp(flow)
-        area = float(old.hair.sum()) + 0.03 * SIDE**2
-        growth = (new.hair - old.hair) * (1 - np.maximum(old.body, new.body))  # long hair is often read as clothes
-        gained, lost = (float(ramp(sign * growth, 0.3, 0.7).sum()) / area for sign in (1, -1))
+        hair = HairChange.between(small_before, small_after, old, new)
 
-        patches, real, before = [], self._real, self._before
-        kept_hair = ramp(self._old.hair * new.hair, 0.5, 0.9)
-        dye = Dye.between(small_before, small_after, kept_hair)
-        if lost > CUT_OFF:
-            patches.append(self._hair.removed())
-        elif dye.depth > 0.02 and kept_hair.mean() > 0.01:
-            patches.append(self._hair.dyed(dye))
-            before = before + resize(dye.tint(small_before, self._old.hair)[0], self.side)
-        for patch in patches:
-            keep, paint, mask = (resize(field[SQUARE], self.side) for field in (patch.keep, patch.paint, patch.mask))
-            real = mix(real, keep * real + paint, mask)
+        patches, real, before = self._treat_hair(hair)
         real, before = warp(real, flow), warp(before, flow)
-        small_before = resize(before, SIDE)
-
-        # Outlines never match exactly, so bands are carried only where all three pictures show the same part.
-        carried, keep, sharp = carry_bands(real, before, after, own.face)
-        skin = ramp(np.minimum(own.face, np.maximum(old.face, new.face)), 0.15, 0.6)
-        hairline = blur(grow(ramp(own.hair + old.hair + new.hair, 0.3, 0.8), 3), 3) * dye.depth
-        skin *= 1 - hairline
-        hair = ramp(own.hair * old.hair * new.hair, 0.3, 0.8) * (lost <= CUT_OFF)
-        shared = blur(np.minimum(skin + hair, 1), 2) * changed * _window()
+        carried, keep, softened = carry_bands(real, before, after, own.face)
         canvas = Canvas(real)
-        canvas.lay(carried, shared, keep)
 
-        tone = ramp(self._own.face * self._old.face, 0.5, 0.9)
-        lighting = (spread(resize(self._real, SIDE), tone, 10) + 0.1) / (
-            spread(resize(self._before, SIDE), tone, 10) + 0.1
-        )
-        drawn_skin = (sharp + 0.1) * resize(lighting, self.side) - 0.1
-        difference = small_after - small_before
-        fresh = ramp(_distance(difference, spread(difference, skin, 10), 1.5), 0.06, 0.13)
-        fresh = blur(grow(np.maximum(fresh, ramp(_strain(flow), 0.4, 0.8)), 1), 1.2) * (1 - hairline)
-        canvas.lay(
-            drawn_skin,
-            fresh * ramp(new.face, 0.3, 0.7) * ramp(np.maximum(own.face, own.hair), 0.2, 0.6) * changed * _window(),
-        )
+        # Outlines never match exactly, so bands are carried only where the photo and the drawings show the same part.
+        clear_of_dye = 1 - hair.dye.depth * blur(grow(ramp(own.hair + old.hair + new.hair, 0.3, 0.8), 3), 3)
+        skin = ramp(np.minimum(own.face, np.maximum(old.face, new.face)), 0.15, 0.6) * clear_of_dye
+        strands = ramp(own.hair * old.hair * new.hair, 0.3, 0.8) * (not hair.is_cut_off)
+        canvas.lay(carried, blur(np.minimum(skin + strands, 1), 2) * changed * _window(), keep)
 
-        if lost > CUT_OFF:
+        lit = (softened + SHADOW) * self._lighting - SHADOW
+        fresh = _new_features(small_after - resize(before, SIDE), skin, flow) * clear_of_dye
+        canvas.lay(lit, fresh * ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6) * changed * _window())
+        if hair.is_cut_off:
             scalp = matte_of(small_after, new.head) * blur(grow(1 - ramp(own.face * old.face, 0.5, 0.9), 5), 4)
-            canvas.lay(drawn_skin, scalp * blur(grow(ramp(own.hair + old.hair, 0.2, 0.6), 6), 4) * _window())
-        if lost > CUT_OFF or gained + lost > RESTYLED + 0.4 * dye.depth:  # dyed real hair looks better
-            shift = (mean_of(resize(self._real, SIDE), kept_hair) - dye.old) * (1 - 0.7 * dye.depth)
-            canvas.lay(
-                sharp + shift, matte_of(small_after, new.hair) ** 2 * (1 - ramp(new.face, 0.5, 0.9)) * _window(0.8)
-            )
+            canvas.lay(lit, scalp * blur(grow(ramp(own.hair + old.hair, 0.2, 0.6), 6), 4) * _window())
+        if hair.is_restyled:
+            shift = (mean_of(resize(real, SIDE), hair.kept) - hair.dye.new) * (not hair.is_cut_off)
+            matte = matte_of(small_after, new.hair) ** 2 * (1 - ramp(new.face, 0.5, 0.9))
+            canvas.lay(softened + shift, matte * _window(0.8))
 
         mask = ramp(np.maximum(canvas.touched, 2 * SIDE * np.abs(flow).max(2, keepdims=True)), 0.02, 0.1)
         return [*patches, Patch(self._frame, flow, canvas.keep, canvas.pixels - canvas.keep * real, mask)]
+
+    def _treat_hair(self, hair: HairChange) -> tuple[list[Patch], Pixels, Pixels]:
+        """Any patch for the real hair, then the real square and the look-alike as they are after it."""
+        before = self._before
+        if hair.is_cut_off:
+            patch = self._hair.removed()
+        elif hair.is_dyed:
+            patch = self._hair.dyed(hair.dye)
+            before = before + resize(hair.dye.tint(resize(before, SIDE), self._old.hair)[0], self.side)
+        else:
+            return [], self._real, before
+        keep, paint, mask = (resize(field[SQUARE], self.side) for field in (patch.keep, patch.paint, patch.mask))
+        return [patch], mix(self._real, keep * self._real + paint, mask), before
+
+    @cached_property
+    def _lighting(self) -> Pixels:
+        """The broad light and colour of the real skin, over the look-alike's."""
+        skin = ramp(self._own.face * self._old.face, 0.5, 0.9)
+        real, drawn = (spread(resize(pixels, SIDE), skin, 10) + SHADOW for pixels in (self._real, self._before))
+        return resize(real / drawn, self.side)
 
     @cached_property
     def _hair(self) -> Hair:
@@ -144,17 +140,16 @@ def _movement(before: Pixels, after: Pixels, where: Pixels) -> Pixels:
     """The flow from `after` to `before`, trusted only where it explains the change."""
     flow = optical_flow(after, before)
     error = warp(before, flow) - after
-    trust = where * (1 - ramp(_distance(error, blur(error, 8), 2), 0.03, 0.09))
+    trust = where * (1 - ramp(distance(error, blur(error, 8), 2), 0.03, 0.09))
     return blur(flow * trust, 2.5) / (blur(trust, 2.5) + 0.05) * blur(where, 4) * _window()
 
 
-def _strain(flow: Pixels) -> Pixels:
+def _new_features(difference: Pixels, skin: Pixels, flow: Pixels) -> Pixels:
+    """Where the edit differs by more than a shade, or where the real pixels would be torn."""
     down, across = np.gradient(SIDE * flow, axis=(0, 1))
-    return as_map(np.sqrt((down**2 + across**2).sum(2)))
-
-
-def _distance(first: Pixels, second: Pixels, sigma: float) -> Pixels:
-    return np.sqrt(blur(dot(first - second, first - second), sigma))
+    torn = ramp(as_map(np.sqrt((down**2 + across**2).sum(2))), 0.4, 0.8)
+    unlike = ramp(distance(difference, spread(difference, skin, 10), 1.5), 0.06, 0.13)
+    return blur(grow(np.maximum(torn, unlike), 1), 1.2)
 
 
 def _window(full: float = 0.9) -> Pixels:

@@ -171,7 +171,7 @@ class PhotoEditor:
         @cache
         def previewer(side: int) -> tuple[Carrier, Drawing]:
             view = report.view(side)
-            draft = Drawing(to_image(renderer.draft(face, edited_regions(face))), self._parts(face))
+            draft = Drawing(to_image(renderer.draft(face, edited_regions(face))), renderer.parts(face))
             return Carrier(self._encoder, view.picture, view.place(person.frame), draft), draft
 
         def preview(step: Step, side: int) -> Image.Image:
@@ -191,17 +191,13 @@ class PhotoEditor:
     def _film(self, view: View, person: Lookalike, path: Path, frames: int) -> Iterator[list[Patch]]:
         carrier = Carrier(self._encoder, view.picture, view.place(person.frame), self._draw(person.face))
         state = {key: person.face + offset for key, offset in path.items()}
-        first, last = (self._parts(state[key].to(self._device.place)) for key in ("before", "after"))
+        first, last = (self._faces.kit.renderer.parts(state[key].to(self._device.place)) for key in ("before", "after"))
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
             yield carrier.carry(Drawing(picture, first.lerp(last, number / (frames - 1)) if frames > 1 else last))
 
-    def _parts(self, face: Tensor) -> Tensor:
-        renderer = self._faces.kit.renderer
-        return renderer.parser.parts(renderer._run(face, edited_regions(face), 4)[0])
-
     def _draw(self, face: Tensor) -> Drawing:
         renderer, face = self._faces.kit.renderer, face.to(self._device.place)
-        return Drawing(to_image(renderer.picture(face)), self._parts(face))
+        return Drawing(to_image(renderer.picture(face)), renderer.parts(face))
 
 
 def _paths_in(state: State, known: Inversion) -> dict[int, Path]:

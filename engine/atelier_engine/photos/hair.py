@@ -1,13 +1,12 @@
 """Dyes or removes real hair, which often reaches far beyond the square that the generator draws."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 from PIL import Image
 
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.maps import Pixels, as_map, blur, dot, grow, luma, mean_of, mix, ramp, resize, spread
+from atelier_engine.photos.hairstyle import Dye
+from atelier_engine.photos.maps import Pixels, as_map, blur, dot, grow, mix, ramp, resize, spread
 from atelier_engine.photos.parts import SIDE, Parts
 from atelier_engine.photos.patch import Patch
 
@@ -18,45 +17,6 @@ SQUARE = np.s_[ABOVE : ABOVE + SIDE, BESIDE : BESIDE + SIDE]
 CUT_SIDE = 128
 LONGEST = 64
 """How far hair is followed, in pixels at `CUT_SIDE`."""
-BLACK = 0.06
-"""Added before logarithms, so that the noise in black hair is not taken for strands."""
-
-
-@dataclass(frozen=True)
-class Dye:
-    """Moves hair's mean colour, and scales the contrast of its strands."""
-
-    old: Pixels
-    new: Pixels
-    contrast: float
-
-    @classmethod
-    def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> "Dye":
-        shades = [np.log(luma(pixels).clip(0) + BLACK) for pixels in (before, after)]
-        old, new = (float(mean_of((shade - mean_of(shade, hair)) ** 2, hair)[0]) + 0.01 for shade in shades)
-        return cls(mean_of(before, hair), mean_of(after, hair), min(max((new / old) ** 0.5, 0.5), 1.1))
-
-    @property
-    def depth(self) -> float:
-        """0 for no dye, up to 1 for one that hides the old colour."""
-        return float(ramp(np.abs(self.new - self.old), 0.01, 0.15).max())
-
-    def tint(self, pixels: Pixels, matte: Pixels) -> tuple[Pixels, float]:
-        """What to add to the pixels, and the gain of their detail. Edges keep the background that shows through."""
-        core = blur(1 - grow(1 - ramp(matte, 0.6, 1), 1), 1)
-        hair = mix(spread(pixels, core, 3), pixels, core).clip(0) + BLACK
-        mean = mean_of(pixels, core) + BLACK
-        target = mix(mean + self.new - self.old, self.new + BLACK, 0.7 * self.depth).clip(BLACK)
-        lightening = float(target.mean() / mean.mean())
-        contrast = self.contrast / max(lightening, 1) ** 0.2
-        shade = luma(hair) / float(mean @ (0.299, 0.587, 0.114))
-        hues = mix(hair / mean / shade, np.ones_like(hair), 0.7 * self.depth)
-        dyed = target * hues * shade**contrast
-        ceiling = 1 + BLACK
-        dyed = np.minimum(
-            dyed, np.maximum(hair, 0.8 + (ceiling - 0.8) * np.tanh((dyed - 0.8).clip(0) / (ceiling - 0.8)))
-        )
-        return matte * (dyed - hair), min(contrast * lightening, 2.0)
 
 
 class Hair:

@@ -49,6 +49,11 @@ def dot(first: Pixels, second: Pixels) -> Pixels:
     return as_map(cv2.transform(first * second, np.full((1, 3), 1 / 3, np.float32)))
 
 
+def distance(first: Pixels, second: Pixels, sigma: float) -> Pixels:
+    """The local root mean square difference."""
+    return np.sqrt(blur(dot(first - second, first - second), sigma))
+
+
 def mean_of(pixels: Pixels, mask: Pixels) -> Pixels:
     """[C]"""
     return np.asarray(mask.ravel() @ pixels.reshape(mask.size, -1) / (mask.sum() + 1e-12), np.float32)
