@@ -1,5 +1,6 @@
 """Edits that need no optimisation: global directions from text, and the sliders."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -83,7 +84,11 @@ def first_guess(atlas: Atlas, aim: Aim, face: Tensor) -> Tensor:
     # A face without glasses is an average face, not the opposite of one with them.
     goal = REMOVAL_GOAL if aim.wish.is_removal else GOAL
     shortfall = goal - atlas.locate(styles_in(face, aim.wish.region)) @ aim.gradient
-    return step * (shortfall / (step @ aim.gradient).clamp_min(1e-8)).clamp(*POLICIES[aim.wish.region].lengths)
+    return (
+        aim.wish.degree
+        * step
+        * (shortfall / (step @ aim.gradient).clamp_min(1e-8)).clamp(*POLICIES[aim.wish.region].lengths)
+    )
 
 
 def global_direction(atlas: Atlas, aim: Aim, face: Tensor, disentanglement: float) -> Tensor:
@@ -97,13 +102,26 @@ def global_direction(atlas: Atlas, aim: Aim, face: Tensor, disentanglement: floa
     return offset_of(styles * (relevance >= relevance.quantile(disentanglement)), aim.wish.region).to(face.device)
 
 
-def learned_direction(kit: Kit, name: str) -> Tensor:
-    """The offset of one unit of a slider, or of a direction that was trained later."""
+def load_direction(kit: Kit, name: str) -> dict[str, Tensor]:
+    """A slider, or a direction that was trained later."""
     saved = kit.library.load(entry("directions", name))
     if saved is None:
         raise EngineError(f"No direction is called “{name}”; `atelier train direction` learns one.")
-    return offset_of(saved["styles"], Region(int(saved["region"]))).to(kit.generator.device.place)
+    return saved
 
 
-def direction_file(styles: Tensor, region: Region) -> dict[str, Tensor]:
-    return {"styles": styles, "region": torch.tensor(int(region))}
+def slide(kit: Kit, name: str, amount: float, face: Tensor) -> Tensor:
+    """The offset that moves a face along a learned direction."""
+    saved = load_direction(kit, name)
+    region = Region(int(saved["region"]))
+    if region in (Region.EYES, Region.JAW):
+        # Glasses and beards appear only past a boundary, so a face that starts far from it takes longer strides.
+        position = float(kit.atlas.locate(styles_in(face, region)) @ saved["gauge"])
+        amount *= 1 + min(max(-math.copysign(0.5, amount) * position, 0), 0.6)
+    return offset_of(amount * saved["styles"], region).to(face.device)
+
+
+def direction_file(atlas: Atlas, move: Tensor, gradient: Tensor, region: Region) -> dict[str, Tensor]:
+    """`move` is one unit of the direction, and its gauge tells how many units a face is from the average."""
+    gauge = gradient / (move @ gradient).clamp_min(1e-8)
+    return {"styles": move @ atlas.style_basis, "gauge": gauge, "region": torch.tensor(int(region))}

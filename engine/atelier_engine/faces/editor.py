@@ -10,7 +10,7 @@ from torch import Tensor
 from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.clip import MAX_TOKENS
-from atelier_engine.faces.directions import Aim, global_direction, learned_direction, take_aim
+from atelier_engine.faces.directions import Aim, global_direction, load_direction, slide, take_aim
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import Trait, Wish, read_prompt
 from atelier_engine.faces.mapper import map_face, mapper_entry
@@ -76,7 +76,7 @@ class FaceEditor:
         if not (read_prompt(options.prompt) or options.direction or any(getattr(options, name) for name in SLIDERS)):
             raise EngineError("Say what to change, such as “a big smile”, or move a slider.")
         if options.direction:
-            learned_direction(self.kit, options.direction)
+            load_direction(self.kit, options.direction)
 
     @torch.no_grad()
     def change(self, options: EditOptions, face: Tensor, on_step: OnStep) -> tuple[list[Tensor], list[str]]:
@@ -85,7 +85,7 @@ class FaceEditor:
         if options.region != "auto":
             wishes = [replace(wish, region=Region[options.region.upper()]) for wish in wishes]
         amounts = [(name, getattr(options, name)) for name in SLIDERS] + [(options.direction or "", options.amount)]
-        offsets = [amount * learned_direction(self.kit, name) for name, amount in amounts if name and amount]
+        offsets = [slide(self.kit, name, amount, face) for name, amount in amounts if name and amount]
         path = [sum(offsets, face)]
         if wishes and options.strength:
             path = self._grant(wishes, path[0], options, on_step)

@@ -31,6 +31,11 @@ class Wish:
     region: Region
     free: frozenset[Trait]
 
+    @property
+    def degree(self) -> float:
+        """How far to go. CLIP's idea of a plain smile is a laugh, and of pale skin a mime."""
+        return 0.55 if MILD.search(self.words) and not self.is_removal else 1.0
+
     def __str__(self) -> str:
         return f"no {self.words}" if self.is_removal else self.words
 
@@ -96,6 +101,9 @@ FILLER = re.compile(
     r"\b(?:please|can you|make(?![- ]?up)|give|add|put|get|let|turn(?=.*\binto\b)|into|photo|picture|portrait|of|off|"
     r"on|a|an|the|some|any|this|he|she|him|her|his|they|them|their|it|me|my|who|is|be|has|have|looks?|like|wear(?:ing|s)?|"
     r"with|more|face|person|someone)(?:'s)?\b"
+)
+MILD = re.compile(
+    r"\b(?:slight(?:ly)?|subtle|faint|gentle|bit|little)\b|^(?:smil(?:e|ing)|(?:paler?|tan(?:ned)?)(?: skin)?)$"
 )
 OPPOSITES = {"hair": "bald"}
 """What CLIP has a word for the lack of."""

@@ -88,4 +88,6 @@ class Objective:
 
 
 def _goal_of(aim: Aim) -> float:
-    return REMOVAL_GOAL if aim.wish.is_removal else min(POLICIES[aim.wish.region].goal, MOST_DEVIATIONS * aim.deviation)
+    if aim.wish.is_removal:
+        return REMOVAL_GOAL
+    return aim.wish.degree * min(POLICIES[aim.wish.region].goal, MOST_DEVIATIONS * aim.deviation)

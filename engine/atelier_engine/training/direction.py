@@ -54,4 +54,4 @@ def _save(kit: Kit, name: str, gradient: Tensor, region: Region, free: frozenset
     """One unit of the direction gains 1 along `gradient`, unless two would pass the region's longest edit."""
     step = kit.atlas.space(region, free).steepest(gradient)
     length = (1 / (step @ gradient)).clamp(0, POLICIES[region].lengths[1] / 2)
-    return kit.library.save(entry("directions", name), direction_file(length * step @ kit.atlas.style_basis, region))
+    return kit.library.save(entry("directions", name), direction_file(kit.atlas, length * step, gradient, region))

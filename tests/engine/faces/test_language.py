@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from atelier_engine.faces.language import Trait, read_prompt
+from atelier_engine.faces.library import entry
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [
+        ("sad", [("sad", "FACE")]),
+        ("A really SAD face!", [("really sad", "FACE")]),
+        ("make her smile", [("smile", "FACE")]),
+        ("no glasses", [("no glasses", "EYES")]),
+        ("take off his glasses", [("no glasses", "EYES")]),
+        ("don’t smile", [("no smile", "FACE")]),
+        ("without makeup", [("no makeup", "FACE")]),
+        ("with make-up", [("make-up", "FACE")]),
+        ("pale", [("pale", "PERSON")]),
+        ("no hair", [("bald", "HAIR")]),
+        ("a shaved head", [("shaved head", "HAIR")]),
+        ("facial hair", [("facial hair", "JAW")]),
+        ("An old person's face", [("old", "PERSON")]),
+        ("blond hair and a smile", [("blond hair", "HAIR"), ("smile", "FACE")]),
+        ("a beard, but no glasses", [("beard", "JAW"), ("no glasses", "EYES")]),
+        ("red and blue hair", [("red and blue hair", "HAIR")]),
+        ("salt-and-pepper hair", [("salt-and-pepper hair", "HAIR")]),
+        ("a pirate", [("pirate", "PERSON")]),
+        ("a face", []),
+        ("  ", []),
+    ],
+)
+def test_prompts_are_read_as_people_write_them(prompt, expected):
+    assert [(str(wish), wish.region.name) for wish in read_prompt(prompt)] == expected
+
+
+@pytest.mark.parametrize(
+    ("prompt", "free"),
+    [("sad", {Trait.SMILE}), ("pale", {Trait.SKIN}), ("older", {Trait.AGE}), ("gold hair", set())],
+)
+def test_only_the_traits_that_are_asked_for_may_change(prompt, free):
+    assert read_prompt(prompt)[0].free == free
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.text(max_size=60))
+def test_any_text_gives_wishes_with_words_and_a_plain_file_name(text):
+    assert all(wish.words for wish in read_prompt(text))
+    assert entry("directions", text).removeprefix("directions/").replace("-", "").isalnum()
+
+
+def test_mild_words_go_less_far():
+    assert [read_prompt(text)[0].degree < 1 for text in ("smile", "a bit sad", "a big smile", "sad")] == [1, 1, 0, 0]
