@@ -71,7 +71,9 @@ def _plural(word: str) -> str:
 
 def _stretched(term: str) -> str:
     """Any letter may be followed by a space or drawn out, but a consonant not just doubled, as in "rapped"."""
-    *body, (last, count) = [(ALSO_WRITTEN.get(letter, re.escape(letter)), len(list(run))) for letter, run in groupby(term)]
+    *body, (last, count) = [
+        (ALSO_WRITTEN.get(letter, re.escape(letter)), len(list(run))) for letter, run in groupby(term)
+    ]
     letters = "".join(
         f"(?:{letter} ?){{{n},}}+" if letter in VOWELS else f"(?>(?:{letter} ?){{3,}}|(?:{letter} ?){{{n}}})"
         for letter, n in body
