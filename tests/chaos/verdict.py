@@ -2,6 +2,7 @@
 
 import io
 import re
+import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -120,7 +121,9 @@ class Case:
     def _cause_of_repeat(self, first, second):
         if any(started <= first.at <= ended for started, ended in self._request.venue.weather.lost_answers):
             return "the platform's answer was lost"
-        return self._nearest_blow(first.at - LEASE_SECONDS, first.at, second.at, UNRECORDED_BY)
+        # A lease can be lost at any time after the job's end, long before a slow post lands.
+        owed_since = (self._jobs[0].finished_at or time.time()) - time.time() + time.perf_counter()
+        return self._nearest_blow(min(owed_since, first.at - LEASE_SECONDS), first.at, second.at, UNRECORDED_BY)
 
     def _why_not_accepted(self, live):
         request = self._request
