@@ -23,7 +23,7 @@ from atelier_engine.style.stylizer import Style, Stylizer
 from benchmarks.sheets import contact_sheet
 from benchmarks.yardstick.mobilestylegan import Generator
 
-STRIP_SIDE = 256
+STRIP_SIDE = 300
 FACE_SEED = 5
 
 Cells = list[tuple[str, Image.Image]]
@@ -45,7 +45,7 @@ def strips(models: ModelStore) -> dict[str, Callable[[], Cells]]:
 
     def paint(photo: Image.Image, styles: dict[str, float], mask: Image.Image | None = None, **options: Any) -> Any:
         chosen = [Style(swatch(name), weight) for name, weight in styles.items()]
-        return stylizer.stylize(photo, chosen, StylizeOptions(**{"size": STRIP_SIDE, **options}), mask=mask).picture
+        return stylizer.stylize(photo, chosen, StylizeOptions(**{"size": 512, **options}), mask=mask).picture
 
     def vary(photo: Image.Image, style: str, option: str, *values: object, **fixed: Any) -> Cells:
         return [(f"{option}={value}", paint(photo, {style: 1}, **{option: value}, **fixed)) for value in values]
@@ -76,8 +76,7 @@ def strips(models: ModelStore) -> dict[str, Callable[[], Cells]]:
         return [(caption, paint(cup, {"starry night": 1}, **recipe)) for caption, recipe in recipes.items()]
 
     def gallery() -> Cells:
-        face = generated_face(models).crop((0, 170, 1024, 853))
-        pairs = {"starry night": rocket, "fauve": face, "the scream": cat}
+        pairs = {"starry night": rocket, "fauve": cup, "the scream": cat}
         painted = [(name, paint(photo, {name: 1}, size=512, quality="best")) for name, photo in pairs.items()]
         for (_, picture), photo in zip(painted, pairs.values(), strict=True):
             picture.paste(ImageOps.expand(ImageOps.contain(photo, (108, 108)), 2, "white"), (6, picture.height - 82))

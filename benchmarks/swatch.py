@@ -19,7 +19,7 @@ from atelier_engine.style.pictures import to_image, to_tensor
 from atelier_engine.style.stylizer import Style, Stylizer
 
 SIDE = 512
-OPTIONS = StylizeOptions(size=SIDE, quality="best", steps=36, start_from="noise", content_weight=0, smoothness=0.3)
+OPTIONS = StylizeOptions(size=SIDE, quality="best", steps=150, start_from="noise", content_weight=0, smoothness=0.3)
 
 
 def main() -> None:

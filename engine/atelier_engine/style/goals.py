@@ -53,7 +53,7 @@ def make_goal(
     moments, content = survey(network, photo, region, layers if share < 1 else (), scale.content_layers)
 
     styles = [
-        (painting.statistics(network, painting.side_for(scale.shape, options.brush_size), layers), weight * share)
+        (painting.statistics(network, scale.shape, options.brush_size, layers), weight * share)
         for painting, weight in paintings
     ]
     if moments:

@@ -65,10 +65,13 @@ class Job:
         self._fraction = self._tile_fraction = 0.0
 
     def run(self) -> Tensor:
-        for index in range(len(self._scales)):
-            while self._steps_left[index]:
-                if not self._try_scale(index):
-                    self._network.workspace.shrink()
+        try:
+            for index in range(len(self._scales)):
+                while self._steps_left[index]:
+                    if not self._try_scale(index):
+                        self._network.workspace.shrink()
+        finally:
+            del self._network  # it refers back to this job, and the cycle would keep their buffers until a collection
         return self._picture
 
     def _try_scale(self, index: int) -> bool:

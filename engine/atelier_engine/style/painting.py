@@ -18,10 +18,12 @@ from atelier_engine.style.resample import Shape, fit, shape_of
 from atelier_engine.style.scan import Network, survey
 from atelier_engine.style.statistics import Gaussian
 
-STATE_VERSION = "vgg16-gaussians-1"
+STATE_VERSION = "vgg16-gaussians-2"
 """Changes whenever an earlier state can no longer be used."""
 RIM = 0.02
 """The share of each side that is taken for a frame."""
+EDGE = 12
+"""The pixels in which the shallow layers see the network's padding."""
 MOST_STATE_BYTES = 10e6
 """Past this, a state keeps only what its last job used."""
 
@@ -53,19 +55,23 @@ class Painting:
         self._known = {} if self._is_recoloured else dict(self._earlier)
         self._used: set[str] = set()
 
-    def side_for(self, picture: Shape, brush_size: float) -> int:
-        """The long side at which the painting's strokes have the right size for a picture."""
+    def statistics(
+        self, network: Network, picture: Shape, brush_size: float, layers: Collection[Layer]
+    ) -> dict[Layer, Gaussian]:
+        """The style that a picture of this shape should have."""
         # Enlarging a painting adds no detail, so print sizes get its strokes again, finer, instead of a blur.
         side = min(max(picture), max(512, *self._shape)) * brush_size
-        return round(min(max(side, SIDES[0] / 2), SIDES[-1]))
-
-    def statistics(self, network: Network, long_side: int, layers: Collection[Layer]) -> dict[Layer, Gaussian]:
-        keys = {layer: (f"{long_side}.{layer.name}.mean", f"{long_side}.{layer.name}.root") for layer in layers}
+        long_side = round(min(max(side, SIDES[0] / 2), SIDES[-1]))
+        repeats = max(1, round(max(picture) / long_side))
+        name = f"{long_side}x{repeats}"
+        keys = {layer: (f"{name}.{layer.name}.mean", f"{name}.{layer.name}.root") for layer in layers}
         if missing := [layer for layer in layers if not all(key in self._known for key in keys[layer])]:
-            picture, weights = self._seen_at(long_side)
+            pixels, weights = self._seen_at(long_side)
             if self._is_recoloured:
-                picture = recolour(picture, self._own_colours, self.palette)
-            moments, _ = survey(network, picture, weights, missing)
+                pixels = recolour(pixels, self._own_colours, self.palette)
+            if repeats > 1:
+                weights = _fade_edge(pixels, repeats) * (1 if weights is None else weights)
+            moments, _ = survey(network, pixels, weights, missing)
             for layer, found in moments.items():
                 fitted = Gaussian.fit(found.mean, found.covariance())
                 self._known.update(zip(keys[layer], (fitted.mean.cpu(), fitted.root.cpu()), strict=True))
@@ -91,3 +97,13 @@ def _hide_frame(picture: Tensor) -> Tensor:
     rows, columns = (int(RIM * side + 0.5) for side in shape_of(picture))
     inner = picture[:, rows : picture.shape[1] - rows, columns : picture.shape[2] - columns]
     return F.pad(inner, (columns, columns, rows, rows), mode="reflect")
+
+
+def _fade_edge(picture: Tensor, repeats: int) -> Tensor:
+    """Weights, [1, H, W], that give the edge the share it has in a picture `repeats` times as large.
+
+    The network sees its padding as a feature, and a result that has too little edge makes more, as speckle.
+    """
+    weights = torch.full_like(picture[:1], 1 / repeats)
+    weights[:, EDGE:-EDGE, EDGE:-EDGE] = 1
+    return weights

@@ -16,9 +16,9 @@ SHORTEST_SIDE = 32
 SIDES = (128, 256, 512, 1024, 2048, 4096)
 """Every job climbs the same ladder, so one seed and strength give the same painting at any size."""
 SCHEDULES: Mapping[Quality, tuple[tuple[int, str], ...]] = {
-    "draft": ((10, "relu5_1"), (5, "relu5_1"), (4, "relu3_1"), (3, "relu3_1"), (3, "relu2_1"), (3, "relu2_1")),
-    "standard": ((20, "relu5_1"), (11, "relu5_1"), (11, "relu4_2"), (8, "relu3_1"), (6, "relu3_1"), (5, "relu2_1")),
-    "best": ((50, "relu5_1"), (40, "relu5_1"), (44, "relu5_1"), (24, "relu4_2"), (14, "relu3_1"), (10, "relu3_1")),
+    "draft": ((9, "relu5_1"), (3, "relu5_1"), (4, "relu3_1"), (3, "relu3_1"), (3, "relu2_1"), (3, "relu2_1")),
+    "standard": ((18, "relu5_1"), (9, "relu5_1"), (10, "relu4_2"), (8, "relu3_1"), (6, "relu3_1"), (5, "relu2_1")),
+    "best": ((46, "relu5_1"), (32, "relu5_1"), (38, "relu5_1"), (24, "relu4_2"), (14, "relu3_1"), (10, "relu3_1")),
 }
 """The steps and the deepest layer at each of SIDES. The smaller sizes stay in the loss and see the larger shapes."""
 

@@ -63,7 +63,11 @@ class Gaussian:
     @classmethod
     def fit(cls, mean: Tensor, covariance: Tensor) -> "Gaussian":
         place = mean.device
-        variances, axes = torch.linalg.eigh(covariance.cpu() if place.type == "mps" else covariance)
+        if place.type == "cuda":
+            covariance = covariance.double()  # its float32 solver is the slower one
+        elif place.type == "mps":
+            covariance = covariance.cpu()  # it has no solver
+        variances, axes = torch.linalg.eigh(covariance)
         # A small feature map has fewer cells than channels, and the axes that it leaves empty need no room.
         kept = max(1, int((variances > max(2 * VARIANCE_FLOOR, 1e-5 * float(variances[-1]))).sum()))
         root = (axes[:, -kept:] * variances[-kept:].sqrt()).flip(1)

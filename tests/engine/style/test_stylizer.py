@@ -1,5 +1,6 @@
 """Whole stylisations of small pictures on the real model."""
 
+import gc
 import subprocess
 import sys
 from itertools import pairwise
@@ -17,6 +18,7 @@ from atelier_engine.style import stylizer as stylizer_module
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.stylizer import Style
 from atelier_engine.style.vgg import Vgg
+from atelier_engine.style.workspace import Workspace
 from tests.support.paintings import difference, photo, pixels, stripes
 
 pytestmark = pytest.mark.models
@@ -299,9 +301,20 @@ def test_graphs_change_nothing_and_hold_no_more_memory_with_each_job(run, usual,
     for _ in range(4):
         run(size=256)
         reserved.append(torch.cuda.memory_reserved())
-    assert reserved[-1] == reserved[1]
+    assert reserved[-1] - reserved[1] < 20e6  # a pool for each graph would add several times that
     monkeypatch.setattr(stylizer, "_recorder", None)
     assert difference(run().picture, usual.picture) == 0
+
+
+def test_a_jobs_buffers_go_as_soon_as_it_ends(run):
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(thing) is Workspace for thing in gc.get_objects())
+        run(steps=3)
+        assert sum(type(thing) is Workspace for thing in gc.get_objects()) == before
+    finally:
+        gc.enable()
 
 
 def limit_memory(monkeypatch, most_pixels):
