@@ -103,34 +103,31 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
 
 def encoder_saving(faces: FaceEditor, paths: list[Path]) -> None:
     """Descent from the mean face gets twice the steps, and the better of two strides for each photo."""
-    encoder, steps = Encoder(faces.kit), CPU_STEPS
-    perception = Perception(MODELS.path(VGG16), faces.kit.generator.device)
-    print(
-        f"{'loss':24} mean face   guess   mean + {2 * steps}  guess + {steps}  steps from the mean to the guess's loss"
-    )
+    encoder, perception = Encoder(faces.kit), Perception(MODELS.path(VGG16), faces.kit.generator.device)
     for path in paths:
         photo = read(path)
         fit = Fit(faces.kit, encoder, perception, photo, align(encoder, photo, largest_frame(photo)))
-        helped = [float(step.loss) for step in fit.descend(fit.guess, steps)]
-        runs = [
-            [float(step.loss) for step in fit.descend(torch.zeros_like(fit.guess), 2 * steps, STRIDE * scale)]
-            for scale in (1, 2)
-        ]
-        level = next((step for step, losses in enumerate(zip(*runs, strict=True)) if min(losses) <= helped[0]), None)
-        alone = min(run[-1] for run in runs)
-        print(f"{path.stem:24} {runs[0][0]:9.3f} {helped[0]:7.3f} {alone:11.3f} {helped[-1]:11.3f}  {level}")
+        for steps in (0, 5, CPU_STEPS):
+            helped = final_loss(fit, fit.guess, steps, STRIDE)
+            alone = min(final_loss(fit, 0 * fit.guess, 2 * steps, scale * STRIDE) for scale in (1, 1.8))
+            print(f"{path.stem:24} guess + {steps:2} steps: {helped:.3f}   mean face + {2 * steps:2}: {alone:.3f}")
+
+
+def final_loss(fit: Fit, start: torch.Tensor, steps: int, stride: float) -> float:
+    path = [start, *(step.coordinates for step in fit.descend(start, steps, stride))]
+    return float(fit.loss(path[-1]))
 
 
 def speed(editor: PhotoEditor, path: Path) -> None:
     """The photo as it is, and at 12 megapixels with the head filling the frame, which is the dearest case."""
     photo = read(path)
     selfie = View.around(photo, [largest_frame(photo)], 4032).picture.crop((504, 0, 3528, 4032))
-    editor.edit(photo, EditOptions(prompt="red lipstick"))
+    editor.edit(photo, EditOptions(prompt="red lipstick", steps=1))
     seconds = defaultdict(list)
-    for _ in range(3):
+    for _ in range(2):
         for picture in (photo, selfie):
             inversion = None
-            for turn, prompt in (("first", "A really sad face"), ("second", "A person with blond hair")):
+            for turn, prompt in (("first", "A person with blond hair"), ("second", "An old person's face")):
                 began = time.perf_counter()
                 inversion = editor.edit(picture, EditOptions(prompt=prompt), inversion=inversion).inversion
                 seconds[f"{picture.width}x{picture.height}, {turn} edit"].append(time.perf_counter() - began)
@@ -141,7 +138,7 @@ def speed(editor: PhotoEditor, path: Path) -> None:
         print(f"{name:28} {median(times):5.2f} s  {median(times) / step:4.1f} textbook steps")
 
 
-def textbook_step(steps: int = 6) -> float:
+def textbook_step(steps: int = 8) -> float:
     from edit import textbook
 
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:

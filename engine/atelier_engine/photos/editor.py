@@ -33,7 +33,7 @@ from atelier_engine.photos.view import View
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
-CPU_STEPS, GPU_STEPS = 24, 48
+CPU_STEPS, GPU_STEPS = 20, 40
 FIT_WORK, EDIT_WORK, CARRY_WORK, FRAME_WORK = 1.0, 0.7, 0.2, 0.1
 """How long each stage takes for one face, relative to the others."""
 NOTICEABLE = 8

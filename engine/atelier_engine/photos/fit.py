@@ -22,9 +22,9 @@ from atelier_engine.photos.space import focus_on
 
 ALIGNMENT_PASSES = 2
 PYRAMID_LEVELS = 4
-TEXTURE, DETAIL, COLOUR, MEANING, IDENTITY, NATURALNESS = 1.0, 5.0, 1.0, 0.3, 1.5, 0.1
-"""The weights of the loss's terms."""
-STRIDE = 0.12
+TEXTURE, DETAIL, COLOUR, MEANING, IDENTITY, NATURALNESS = 1.0, 5.0, 1.0, 0.5, 1.5, 0.1
+"""The weights of VGG's features, fine and broad pixels, the descriptors, CLIP's embedding and the prior."""
+STRIDE = 0.09
 MOMENTUM = 0.6
 DAMPING = 1e-3
 
