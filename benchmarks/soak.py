@@ -33,7 +33,9 @@ def cropped(pixels, chance):
 
 def request(storage, number, chance):
     if number % 5 == 0:
-        return Edit(prompt=chance.choice(["A sad face", "glasses", "blond hair"]), method="optimise", steps=1, seed=number)
+        return Edit(
+            prompt=chance.choice(["A sad face", "glasses", "blond hair"]), method="optimise", steps=1, seed=number
+        )
     photo, painting = (storage.files.put(cropped(each(), chance)) for each in (data.coffee, data.chelsea))
     return Stylize(photo=photo, painting=painting, size=chance.randrange(64, 97), steps=2, seed=number)
 

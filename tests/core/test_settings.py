@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[2]
         b"ATELIER_DISCORD_TOKEN=abc.def\nATELIER_DISCORD_SERVERS=1,2\n",
         b"\xef\xbb\xbfATELIER_DISCORD_TOKEN=abc.def\r\nATELIER_DISCORD_SERVERS=1, 2\r\n",
         b"ATELIER_DISCORD_TOKEN = \" abc.def \"  # mine\nexport ATELIER_DISCORD_SERVERS='1 2'",
-        b"ATELIER_KEEP_DAYS=\nATELIER_SLACK_BOT_TOKEN= \nOTHER=1\n  atelier_discord_token=abc.def \nATELIER_DISCORD_SERVERS=1,2,",
+        b"ATELIER_KEEP_DAYS=\nATELIER_SLACK_BOT_TOKEN= \nOTHER=1\n"
+        b"  atelier_discord_token=abc.def \nATELIER_DISCORD_SERVERS=1,2,",
     ],
 )
 def test_a_dotenv_file_as_people_save_it(saved):
