@@ -177,7 +177,7 @@ def time_methods(editor: FaceEditor, models: ModelStore, device: Device) -> None
         "slider": [EditOptions(age=1), EditOptions(smile=1), EditOptions(turn=1)],
     }
     times = {name: median(map(seconds, options)) for name, options in requests.items()}
-    step = textbook_step(150 if device.is_gpu else 6)
+    step = textbook_step(150 if device.is_gpu else 4)
     print(f"{device}: a textbook step takes {step:.3f} s")
     for name, taken in times.items():
         print(f"{name:10} {taken:5.2f} s  {taken / step:5.2f} textbook steps")

@@ -7,7 +7,7 @@ import importlib.util
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -112,7 +112,7 @@ class Clip:
     def _recording(self) -> Callable[[Tensor], Tensor]:
         sample = torch.zeros(1, 3, SIDE, SIDE, device=self._device.place, requires_grad=True)
         with torch.enable_grad(), torch.cuda.device(self._device.place):
-            return torch.cuda.make_graphed_callables(self.see, (sample,))
+            return cast("Callable[[Tensor], Tensor]", torch.cuda.make_graphed_callables(self.see, (sample,)))
 
     @cached_property
     def _vision(self) -> Tower:
