@@ -79,12 +79,15 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
     for path in (path for path in paths if not (out / f"{path.stem}.json").exists()):
         photo, inversion, verdicts = read(path), None, {}
-        head = [largest_frame(photo)]
+        # In a group of like-sized faces, the judge's largest may not be Atelier's. The judged one is edited.
+        frames, seen = find_frames(FaceDetector(MODELS), photo), ImageOps.contain(photo, (1024, 1024))
+        middle = max(judge.detect(np.array(seen), 1), key=lambda box: box.area()).center()
+        head = [min(frames, key=lambda f: abs(f.centre * seen.width / photo.width - complex(middle.x, middle.y)))]
         cells = [(path.stem, View.around(photo, head, 320).picture)]
         for prompt, opposite in prompts:
             if judge(photo, photo, prompt, opposite)["success"] is None:
                 continue
-            result = editor.edit(photo, EditOptions(prompt=prompt), inversion=inversion)
+            result = editor.edit(photo, EditOptions(prompt=prompt), face=frames.index(head[0]) + 1, inversion=inversion)
             inversion = result.inversion
             verdict = verdicts[prompt] = judge(photo, result.picture, prompt, opposite)
             mark = "yes" if verdict["success"] else "NO"

@@ -56,7 +56,7 @@ class Degrader:
         grey = pictures.mean(1, keepdim=True)
         pictures = grey.lerp(pictures, (1 + 0.3 * amount * self._normal(1, 1, 1)) * self._chance(0.95)).clamp(0, 1)
         exposure = 0.2 * self._normal(1, 1, 1) + 0.07 * self._normal(3, 1, 1) + 0.2 * self._field(1, 3)
-        pictures = pictures ** (0.3 * amount * self._normal(1, 1, 1)).exp() * (amount * exposure).exp()
+        pictures = pictures.pow((0.3 * amount * self._normal(1, 1, 1)).exp()) * (amount * exposure).exp()
         return (pictures + 0.06 * amount * self._normal(1, 1, 1) * (1 - pictures)).clamp(0, 1)
 
     def _record(self, pictures: Tensor) -> Tensor:
@@ -67,7 +67,9 @@ class Degrader:
         blocks = pictures.unflatten(3, (-1, 8)).unflatten(2, (-1, 8)).transpose(3, 4)
         step = (1e-3 + 0.06 * self._uniform(0, 1) ** 3)[..., None, None] * self._coarseness
         spectrum = (self._cosines @ blocks @ self._cosines.T / step).round() * step
-        return (self._cosines.T @ spectrum @ self._cosines).transpose(3, 4).reshape(pictures.shape).clamp(0, 1)
+        return (
+            torch.matmul(self._cosines.T @ spectrum, self._cosines).transpose(3, 4).reshape(pictures.shape).clamp(0, 1)
+        )
 
     def _field(self, channels: int, cells: int) -> Tensor:
         return F.interpolate(self._normal(channels, cells, cells), INPUT_SIDE, mode="bilinear")

@@ -112,7 +112,7 @@ def test_descent_improves_on_the_encoders_guess_and_progress_rises(editor, astro
     def watch(report):
         fractions.append(report.fraction)
         fits.extend(loss for name, loss in report.losses().items() if name == "fit")
-        if "fit" not in report.losses():
+        if report.fraction == 0 or ("prompt" in report.losses() and len(previews) < 2):
             previews.append(report.preview(128))
 
     editor.edit(astronaut.crop((0, 0, 512, 256)), EditOptions(prompt="a beard", steps=2), on_progress=watch)
