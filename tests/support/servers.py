@@ -17,6 +17,8 @@ import psycopg
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+IN_MEMORY = "/dev/shm" if Path("/dev/shm").is_dir() and shutil.disk_usage("/dev/shm").free > 2**31 else None
+
 
 def free_ports(count):
     with ExitStack() as stack:
@@ -35,8 +37,10 @@ def wait_for(attempt, errors, seconds=60):
 
 
 class Server:
+    durable = False
+
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="atelier-server-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="atelier-server-", dir=None if self.durable else IN_MEMORY))
         self.process = None
         try:
             self.prepare()
@@ -57,7 +61,7 @@ class PostgresServer(Server):
 
     def __init__(self, durable=False):
         (self.port,) = free_ports(1)
-        self._durable = durable
+        self.durable = durable
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
 
@@ -77,7 +81,7 @@ class PostgresServer(Server):
 
     def start(self):
         command = ["postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        command += [] if self._durable else ["-F"]
+        command += [] if self.durable else ["-F"]
         self.process = subprocess.Popen(command, cwd=self.folder, user=self._user, stderr=subprocess.DEVNULL)
         wait_for(lambda: psycopg.connect(self.url("postgres")).close(), psycopg.OperationalError)
 

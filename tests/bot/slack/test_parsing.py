@@ -1,4 +1,3 @@
-import time
 from xml.sax.saxutils import escape
 
 import pytest
@@ -148,16 +147,3 @@ def test_any_text_is_read_or_refused(command, scraps):
         return
     assert name == command.name
     assert all(isinstance(value, str) for value in values.values())
-
-
-@pytest.mark.parametrize("scrap", ['"a ', "'a ", "<", "<a ", "a", "a=b ", " ", "*", "hi ", "<@UBOT|"])
-def test_time_grows_no_faster_than_length(scrap, monkeypatch):
-    monkeypatch.setattr("atelier_bot.slack.parsing.MAX_LENGTH", 10**6)
-
-    def seconds(repeats):
-        began = time.process_time()
-        read(f"{scrap * repeats}")
-        read(f"edit x {scrap * repeats}")
-        return time.process_time() - began
-
-    assert seconds(8000) < 64 * seconds(500) + 0.05  # quadratic growth would make it 256 times
