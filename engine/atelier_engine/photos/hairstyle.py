@@ -71,7 +71,9 @@ class HairChange:
         # A deep dye disturbs the drawn hair's shape too, and real hair that is only dyed looks better.
         slack = 0.4 * dye.depth
         is_restyled = gained + lost > RESTYLED + slack or _correlation(before, after, kept) < SAME_TEXTURE - slack
-        return cls(kept, dye, lost > CUT_OFF, is_restyled or lost > CUT_OFF)
+        # Nothing shows the neck and shoulders behind long hair, so erasing it would leave a floating head.
+        is_cut_off = lost > CUT_OFF and float(old.hair[int(0.72 * SIDE) :].mean()) < 0.06
+        return cls(kept, dye, is_cut_off, is_restyled or is_cut_off)
 
     @property
     def is_dyed(self) -> bool:
