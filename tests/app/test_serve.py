@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 from atelier_core.commands.stylize import Stylize
+from atelier_core.community.swatches import surprise
 from atelier_core.queue.job import State, find_job
 from tests.support.jobs import submit
 from tests.support.processes import running, wait_until
-from tests.support.scenes import PAINTING, PHOTO
 from tests.support.servers import free_ports
 
 pytestmark = [pytest.mark.models, pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")]
@@ -43,7 +43,7 @@ def child(serve, name):
 
 def test_it_restarts_a_child_and_hands_back_the_job_when_stopped(storage, health, monkeypatch):
     monkeypatch.setenv("ATELIER_SLACK_MODERATORS", "only the bot's business")
-    photo, painting = storage.files.put(PHOTO.data), storage.files.put(PAINTING.data)
+    photo, painting = (storage.files.put(style.path.read_bytes()) for style in (surprise(0), surprise(1)))
     job = submit(storage, "A", Stylize(photo=photo, painting=painting, size=128, steps=5000, seed=1))
     with running("serve", stderr=subprocess.PIPE, text=True) as serve:
         wait_until(lambda: health().get("workers"))

@@ -158,6 +158,7 @@ def mutated(data, chance):
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.filterwarnings("ignore::UserWarning")  # Pillow remarks on each broken tag
 def test_a_mutated_file_gives_a_picture_or_a_refusal(format):
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
