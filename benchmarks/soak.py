@@ -10,6 +10,7 @@ import random
 import statistics
 import subprocess
 import tempfile
+import time
 
 from PIL import Image
 from skimage import data
@@ -46,6 +47,7 @@ def soak(storage, worker, count):
         job = submit(storage, "A", request(storage, number, chance))
         wait_until(lambda job=job: storage.database.read(find_job, job.id).state not in UNFINISHED)
         assert storage.database.read(find_job, job.id).state is State.DONE
+        time.sleep(0.1)  # the worker tidies up after the job has ended
         yield worker.memory_info().rss / 10**6, worker.num_fds()
 
 

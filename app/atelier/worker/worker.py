@@ -12,6 +12,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from atelier.painter import Made, Sources
 from atelier.worker.heartbeat import Heartbeat
+from atelier.worker.memory import give_back_memory
 from atelier.worker.previews import Previews
 from atelier.worker.stored import StoredSources, keep_for_later, store_outcome
 from atelier_core.commands.base import Request
@@ -112,6 +113,7 @@ class Worker:
             self._database.write(leases.finish, lease, outcome)
             log.info("Finished %s in %.1f s", request.name, made.seconds)
             keep_for_later(files, made)
+            give_back_memory()
 
     @contextmanager
     def _ending_on_error(self, lease: Lease) -> Iterator[None]:
