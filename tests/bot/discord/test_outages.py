@@ -65,7 +65,7 @@ async def test_of_two_bots_one_answers_and_the_other_keeps_quiet(server, easel, 
     await server.slash(server.art, "5", "edit", prompt="sad")
     await server.slash(server.art, "5", "edit", prompt="sad", seed=-1)
     await until(lambda: showing(server, "cancel:1") and showing(server, "Seed must"))
-    easel.finish_all()
+    await until(easel.finish_all)  # the status shows a moment before the job may start
     await until(lambda: showing(server, "again:1") and not showing(server, "cancel:1"))
     assert len(server.posts) == 3
     assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
