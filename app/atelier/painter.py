@@ -1,8 +1,9 @@
 """From a request to pictures. The worker, the command line and the Python API all come through here."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from PIL import Image
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
 
 Options = TypeVar("Options", bound="DataclassInstance")
 
-MORPH_FRAMES, MORPH_SIDE = 48, 512
+MORPH_FRAMES, MORPH_SIDE = 49, 512
+FRAMES_PER_DRAWING = 4
+"""The generator draws one frame in this many, and optical flow fills in the others at a tenth of the cost."""
 
 
 class Sources(Protocol):
@@ -127,9 +130,7 @@ def _edit_photo(request: Edit, photo: str, engines: Engines, sources: Sources, o
 def _film_photo(request: Video, photo: str, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
     editor, picture, state = engines.photo_editor, sources.picture(photo, None), sources.state(request.state)
     inversion, started = sources.recall(photo, editor.STATE_VERSION), time.perf_counter()
-    frames = tuple(
-        editor.morph(picture, state, inversion=inversion, frames=MORPH_FRAMES, size=MORPH_SIDE, on_progress=on_progress)
-    )
+    frames = _frames(partial(editor.morph, picture, state, inversion=inversion, on_progress=on_progress), state)
     return Made(frames[-1], time.perf_counter() - started, frames=frames)
 
 
@@ -153,5 +154,13 @@ def _morph(request: Morph | Video, engines: Engines, sources: Sources, on_progre
             yield sources.state(state) if state else editor.face(int(seed))
 
     states, started = list(ends()), time.perf_counter()
-    frames = tuple(editor.morph(*states, frames=MORPH_FRAMES, size=MORPH_SIDE, on_progress=on_progress))
+    frames = _frames(partial(editor.morph, *states, on_progress=on_progress), *states)
     return Made(frames[-1], time.perf_counter() - started, frames=frames, is_generated=True)
+
+
+def _frames(morph: Callable[..., Iterator[Image.Image]], *states: State) -> tuple[Image.Image, ...]:
+    from atelier.encoding.tweening import tweened
+
+    shows_saved_steps = len(states) == 1 and any(name.endswith("steps") for name in states[0])
+    parts = 1 if shows_saved_steps else FRAMES_PER_DRAWING
+    return tuple(tweened(morph(frames=(MORPH_FRAMES - 1) // parts + 1, size=MORPH_SIDE), parts))
