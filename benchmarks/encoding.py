@@ -5,9 +5,11 @@ import time
 from PIL import Image, ImageOps
 from skimage import data
 
-from atelier.encoding.animation import FILM_FRAMES, FILM_SIDE, Film
+from atelier.encoding.animation import encode_gif
 from atelier.encoding.stills import renditions
 from atelier.encoding.video import encode_mp4
+from atelier.filming import FILM_FRAMES, FILM_SIDE
+from atelier.painter import MORPH_FRAMES, MORPH_SIDE
 
 
 def report(label, work):
@@ -25,16 +27,13 @@ def fade(side, count):
 
 
 def main():
-    for count in (FILM_FRAMES // 4, FILM_FRAMES // 2, FILM_FRAMES):
-        film = Film()
-        for frame in fade(FILM_SIDE, count):
-            film.add(frame)
-        report(f"GIF, {count} frames at {FILM_SIDE} px", lambda film=film: [film.gif(10 * 2**20)])
+    film = fade(FILM_SIDE, FILM_FRAMES)
+    report(f"GIF, {FILM_FRAMES} frames at {FILM_SIDE} px", lambda: [encode_gif(film)])
     for side in (512, 1024, 4096):
         picture = fade(side, 2)[-1]
         report(f"Renditions at {side} px", lambda picture=picture: [each.data for each in renditions(picture)])
-    frames = fade(1024, 30)
-    report("MP4, 30 frames at 1024 px", lambda: [encode_mp4(frames)])
+    frames = fade(MORPH_SIDE, MORPH_FRAMES)
+    report(f"MP4, {MORPH_FRAMES} frames at {MORPH_SIDE} px", lambda: [encode_mp4(frames)])
 
 
 if __name__ == "__main__":

@@ -2,27 +2,25 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from PIL import Image
 
-from atelier.encoding.animation import encode_gif
+from atelier.encoding.animation import GIF_BYTES, encode_gif
 from atelier.encoding.files import write_file
 from atelier.encoding.stills import save_picture
-from atelier.engines import Engines
-from atelier.filming import GIF_BYTES
+from atelier.engines import Engines, refusing
 from atelier.local import LocalSources, Picture
 from atelier.painter import Made, paint
+from atelier.picture_files import find_painting
 from atelier_core.commands.base import Request
 from atelier_core.commands.faces import Edit, Face, Morph, Video
 from atelier_core.commands.stylize import Stylize
 from atelier_core.community.swatches import built_in_styles
 from atelier_core.errors import RefusalError
 from atelier_core.settings import Settings
-from atelier_engine.errors import EngineError
 from atelier_engine.run import OnProgress, State, ignore_progress
 
 log = logging.getLogger(__name__)
@@ -72,7 +70,7 @@ class Atelier:
         if not paintings:
             raise RefusalError(f"Give a painting, or a built-in style: {', '.join(built_in_styles())}.")
         sources = LocalSources(self._kept)
-        first, *others = (sources.add(_built_in(painting) or painting) for painting in paintings)
+        first, *others = (sources.add(find_painting(each) if isinstance(each, str) else each) for each in paintings)
         request = Stylize.parse(sources.add_all(Stylize, options | {"photo": photo}) | {"painting": first})
         return self._make(request.changed(more_paintings=tuple(others)), sources, on_progress)
 
@@ -119,19 +117,3 @@ class Atelier:
             made = paint(request, self.engines, sources, on_progress)
         self._kept = dict(list((self._kept | made.worth_keeping).items())[-KEPT_STATES:])
         return Artwork(made.picture, made.before, getattr(request, "seed", None), made.seconds, made.notes, made)
-
-
-@contextmanager
-def refusing() -> Iterator[None]:
-    """Callers meet one kind of error, whichever layer found the problem."""
-    try:
-        yield
-    except EngineError as error:
-        raise RefusalError(str(error)) from error
-
-
-def _built_in(painting: Picture) -> Path | None:
-    if not isinstance(painting, str) or Path(painting).exists():
-        return None
-    style = built_in_styles().get(painting.lower().replace("-", " "))
-    return style.path if style else None

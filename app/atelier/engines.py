@@ -1,13 +1,15 @@
 """The engine's models, each loaded when first wanted, on the device that the settings choose."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from atelier_core.errors import RefusalError
 from atelier_core.settings import Settings
 from atelier_engine.device import Device
+from atelier_engine.errors import EngineError
 from atelier_engine.models.store import ModelStore
 
 if TYPE_CHECKING:
@@ -55,3 +57,12 @@ class Engines:
         _ = self.stylizer
         if self._settings.faces:
             self.editor.warm_up()
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Callers meet one kind of error, whichever layer found the problem."""
+    try:
+        yield
+    except EngineError as error:
+        raise RefusalError(str(error)) from error

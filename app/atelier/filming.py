@@ -2,27 +2,29 @@
 
 from PIL import Image
 
-from atelier.encoding.animation import FILM_FRAMES, FILM_SIDE, Film
+from atelier.encoding.frames import shrunk
 from atelier_engine.run import Progress
 
-GIF_BYTES = 4_000_000
+FILM_SIDE = 384
+FILM_FRAMES = 15
+
+Film = tuple[Image.Image, ...]
 
 
 class Camera:
     """Takes frames at even shares of the job, since each one costs time."""
 
     def __init__(self) -> None:
-        self.film = Film()
+        self.film: Film = ()
         self._next_fraction = 0.0
 
     def watch(self, progress: Progress) -> bool:
         """Say whether a frame was taken."""
         if not self._next_fraction <= progress.fraction < 1:
             return False
-        self.film.add(progress.preview(FILM_SIDE))
-        self._next_fraction = progress.fraction + 1 / (FILM_FRAMES - 2)
+        self.film += (progress.preview(FILM_SIDE),)
+        self._next_fraction = progress.fraction + 1 / (FILM_FRAMES - 1)
         return True
 
     def finish(self, picture: Image.Image) -> Film:
-        self.film.add(picture)
-        return self.film
+        return (*self.film, shrunk(picture, FILM_SIDE))

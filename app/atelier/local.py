@@ -2,16 +2,16 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 
 from PIL import Image
 
+from atelier.picture_files import naming, read_file
 from atelier_core.commands.base import Request
 from atelier_core.commands.options import Kind
 from atelier_core.errors import RefusalError
-from atelier_core.pictures import check_size, read_picture
+from atelier_core.pictures import read_picture
 from atelier_engine.run import State
 
 Picture = str | os.PathLike[str] | bytes | Image.Image
@@ -29,9 +29,7 @@ class LocalSources:
     def add(self, picture: object) -> str:
         path = None
         if isinstance(picture, str | os.PathLike):
-            with _naming(path := Path(picture)):
-                check_size(path.stat().st_size)
-                picture = path.read_bytes()
+            picture = read_file(path := Path(picture))
         if isinstance(picture, Image.Image):
             picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
             reference = f"{picture.size} {hashlib.sha256(picture.tobytes()).hexdigest()}"
@@ -54,7 +52,7 @@ class LocalSources:
 
     def picture(self, reference: str, long_side: int | None) -> Image.Image:
         given, path = self._pictures[reference]
-        with _naming(path):
+        with naming(path):
             return read_picture(given, long_side=long_side) if isinstance(given, bytes) else given
 
     def state(self, reference: str) -> State:
@@ -62,13 +60,3 @@ class LocalSources:
 
     def recall(self, reference: str, kind: str) -> State | None:
         return self._kept.get((reference, kind))
-
-
-@contextmanager
-def _naming(path: Path | None) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RefusalError(f"{path}: {error.strerror or error}.") from None
-    except RefusalError as refusal:
-        raise RefusalError(f"{path}: {refusal}" if path else str(refusal)) from None

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,15 @@ def test_the_bot_never_imports_torch():
         ("stylize photo.png photo.png -o out.png --before out.png", "same name"),
         ("stylize photo.png photo.png", "required: -o"),
         ("stylize . photo.png -o .", "no photo is overwritten"),
+        ("stylize . photo.png -o out.png", "must name a folder too"),
+        ("stylize photo.png fauve -o ./photo.png", "photo.png is not overwritten"),
+        ("edit sad --photo photo.png -o out.png --before photo.png", "photo.png is not overwritten"),
+        ("stylize photo.png stary-night -o out.png", "did you mean “starry night”?"),
+        ("stylize photo.png monet -o out.png", "the styles are "),
+        ("stylize photo.png fauve -o out.png --keep-colors", "but there is --keep-colours; see `atelier stylize"),
+        ("stylize photo.png fauve -o out.png --gif steps.png", "must end in .gif"),
+        ("edit a sad face -o out.png", "put quotes round a prompt"),
+        ("morph 7 99999999999 -o out.mp4", "not a number such as 7"),
         ("edit -o out.png", "Say what to change"),
         (f"edit {'a' * 1001} -o out.png", "at most 1,000 characters"),
         ("edit sad -o out.png --video out.avi", ".mp4 or .gif"),
@@ -57,6 +67,19 @@ def test_a_refusal_is_one_sentence_and_status_2(line, cause, capsys):
     assert (out, err.count("\n")) == ("", 1)
     assert cause in err
     assert not Path("out.png").exists()
+
+
+def test_a_slip_in_a_file_name_is_refused_before_torch_loads():
+    Path("notes.png").write_text("not a picture")
+    lines = [["stylize", "absent.jpg", "fauve"], ["edit", "sad", "--photo", "notes.png"]]
+    code = f"from atelier.cli.main import main\nassert [main([*line, '-o', 'out.png']) for line in {lines}] == [2, 2]"
+    assert "torch" not in modules_after(code)
+
+
+@pytest.mark.parametrize(("line", "printed"), [("", "usage: atelier"), ("--version", version("atelier-bot"))])
+def test_with_no_command_it_introduces_itself(line, printed, capsys):
+    assert main(line.split()) == 0
+    assert capsys.readouterr().out.startswith(printed)
 
 
 def test_an_operator_lists_inspects_retries_and_cancels(storage, easel, capsys):

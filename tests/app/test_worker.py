@@ -69,7 +69,7 @@ def test_a_job_shows_previews_and_ends_with_all_its_files(storage, work, monkeyp
 
     work(paint)
     outcome = current(storage, job).outcome
-    assert set(outcome.files) == {Role.PICTURE, Role.BEFORE, Role.COMPARISON, Role.PROGRESS}
+    assert set(outcome.files) == {Role.PICTURE, Role.BEFORE, Role.COMPARISON, Role.PROGRESS, Role.THUMBNAIL}
     assert all(storage.files.get(key) for key in outcome.references())
 
 

@@ -1,7 +1,8 @@
 """A command's arguments, made from its definition."""
 
 from argparse import SUPPRESS, ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
 
 from atelier_core.commands.base import Command
 from atelier_core.commands.options import Kind, Option, Reach
@@ -33,3 +34,8 @@ def add_flags(parser: ArgumentParser, command: type[Command], *, without: Collec
 def given_values(arguments: Namespace, command: type[Command]) -> dict[str, object]:
     names = {option.name for option in local_options(command)}
     return {name: value for name, value in vars(arguments).items() if name in names}
+
+
+def given_pictures(values: Mapping[str, object], command: type[Command]) -> list[Path]:
+    names = [option.name for option in command.options() if option.kind is Kind.PICTURE]
+    return [Path(str(values[name])) for name in names if name in values]

@@ -1,15 +1,15 @@
 """atelier stylize, edit, face and morph."""
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from atelier.cli.flags import AddCommand, add_flags, given_values
+from atelier.cli.flags import AddCommand, add_flags, given_pictures, given_values
 from atelier.cli.terminal import progress_bar, tell
+from atelier.importing import importing
 from atelier_core.commands.faces import Edit, Face, Morph
 from atelier_core.commands.stylize import Stylize
 from atelier_core.errors import RefusalError
@@ -55,16 +55,26 @@ def _add_outputs(parser: ArgumentParser, run: Callable[[Namespace], None], what:
 
 
 def stylize(arguments: Namespace) -> None:
+    from atelier.cli.paths import folder_pairs
+    from atelier.picture_files import find_painting
+
     options: dict[str, Any] = given_values(arguments, Stylize)
     Stylize.parse(options | {"photo": "any"})  # a wrong option is refused before torch loads
+    paintings = [find_painting(style) for style in arguments.styles]
+    others = [*paintings, *given_pictures(options, Stylize)]
 
     def one(photo: Path, output: Path) -> None:
-        _make(arguments, output, lambda art, on: art.stylize(photo, *arguments.styles, on_progress=on, **options))
+        def make(art: "Atelier", on_progress: "OnProgress") -> "Artwork":
+            return art.stylize(photo, *paintings, on_progress=on_progress, **options)
+
+        _make(arguments, make, [photo, *others], output)
 
     if not arguments.content.is_dir():
         one(arguments.content, arguments.output)
         return
-    pairs, refused = _folder_pairs(arguments), 0
+    if arguments.before or arguments.gif:
+        raise RefusalError("--before and --gif take one photo, not a folder.")
+    pairs, refused = folder_pairs(arguments.content, arguments.output), 0
     for photo, output in pairs:
         try:
             one(photo, output)
@@ -80,54 +90,45 @@ def stylize(arguments: Namespace) -> None:
 def edit(arguments: Namespace) -> None:
     options: dict[str, Any] = given_values(arguments, Edit)
     Edit.parse(options)
-    _make(arguments, arguments.output, lambda art, on: art.edit(on_progress=on, **options))
+    photos = given_pictures(options, Edit)
+    _make(arguments, lambda art, on: art.edit(on_progress=on, **options), photos, arguments.output)
 
 
 def face(arguments: Namespace) -> None:
     options: dict[str, Any] = given_values(arguments, Face)
     Face.parse(options)
-    _make(arguments, arguments.output, lambda art, on: art.face(on_progress=on, **options))
+    _make(arguments, lambda art, on: art.face(on_progress=on, **options), [], arguments.output)
 
 
 def morph(arguments: Namespace) -> None:
-    _make(arguments, None, lambda art, on: art.morph(*arguments.seeds, on_progress=on))
-
-
-def _folder_pairs(arguments: Namespace) -> list[tuple[Path, Path]]:
-    from PIL import Image
-
-    import atelier_core.pictures  # noqa: F401  (registers HEIC)
-
-    folder, output = arguments.content, arguments.output
-    if arguments.before or arguments.gif:
-        raise RefusalError("--before and --gif take one photo, not a folder.")
-    known = Image.registered_extensions()
-    photos = sorted(path for path in folder.iterdir() if path.suffix.lower() in known and path.name[0] != ".")
-    if not photos:
-        raise RefusalError(f"There are no pictures in {folder}.")
-    if output.resolve() == folder.resolve():
-        raise RefusalError("Name another folder for the results, so that no photo is overwritten.")
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RefusalError(f"Cannot make the folder {output}: {error.strerror}.") from None
-    stems = [photo.stem.lower() for photo in photos]
-    return [(p, output / f"{p.stem if stems.count(p.stem.lower()) == 1 else p.name}.png") for p in photos]
+    Morph.parse(dict(zip(("first", "second"), map(str, arguments.seeds), strict=True)))
+    _make(arguments, lambda art, on: art.morph(*arguments.seeds, on_progress=on), [], None)
 
 
 @cache
 def _atelier() -> "Atelier":
-    from atelier.api import Atelier
+    with importing():
+        from atelier.api import Atelier
 
     return Atelier(announce=tell)
 
 
-def _make(arguments: Namespace, still: Path | None, make: Make) -> None:
+def _make(arguments: Namespace, make: Make, inputs: list[Path], still: Path | None) -> None:
     """`still` is where the picture goes, or None for a morph, which goes to the output as a film."""
-    _check_outputs(arguments, still)
+    from atelier.cli.paths import check_outputs
+    from atelier.picture_files import read_file
+
+    for path in inputs:
+        if not path.is_fifo():  # a pipe can be read only once
+            read_file(path)
+    film = arguments.video if still else arguments.output
+    check_outputs(inputs, stills=(still, arguments.before), film=film, gif=arguments.gif)
+    art = _atelier()
+
+    from atelier.encoding.animation import encode_gif
     from atelier.encoding.files import write_file
     from atelier.encoding.stills import save_picture
-    from atelier.filming import GIF_BYTES, Camera
+    from atelier.filming import Camera
 
     camera, output = Camera(), still or arguments.output
     with progress_bar(output.name) as advance:
@@ -139,34 +140,17 @@ def _make(arguments: Namespace, still: Path | None, make: Make) -> None:
             if arguments.verbose and (losses := progress.losses()):
                 tell(f"{progress.fraction:4.0%}  " + "  ".join(f"{name} {loss:.5g}" for name, loss in losses.items()))
 
-        artwork = make(_atelier(), on_progress)
+        artwork = make(art, on_progress)
     artwork.save(output)
     generated = artwork.made.is_generated
     if arguments.before and artwork.before:
         save_picture(artwork.before, arguments.before, generated=generated)
     if arguments.gif:
-        write_file(arguments.gif, camera.finish(artwork.picture).gif(GIF_BYTES, generated=generated))
+        write_file(arguments.gif, encode_gif(camera.finish(artwork.picture), generated=generated))
     if arguments.video:
         with progress_bar(arguments.video.name) as advance:
-            _atelier().morph(artwork, on_progress=lambda progress: advance(progress.fraction)).save(arguments.video)
+            art.morph(artwork, on_progress=lambda progress: advance(progress.fraction)).save(arguments.video)
     _report(artwork, output, arguments.json)
-
-
-def _check_outputs(arguments: Namespace, still: Path | None) -> None:
-    from atelier.encoding.files import check_writable
-    from atelier.encoding.stills import check_output
-
-    films = [path for path in (arguments.video, None if still else arguments.output) if path]
-    for path in films:
-        if path.suffix.lower() not in (".mp4", ".gif"):
-            raise RefusalError(f"Cannot write {path}: its name must end in .mp4 or .gif.")
-    stills, others = [*filter(None, (still, arguments.before))], [*filter(None, (arguments.gif, *films))]
-    if len({path.resolve() for path in stills + others}) < len(stills + others):
-        raise RefusalError("Two outputs have the same name.")
-    for path in stills:
-        check_output(path)
-    for path in others:
-        check_writable(path)
 
 
 def _report(artwork: "Artwork", output: Path, as_json: bool) -> None:
@@ -175,11 +159,8 @@ def _report(artwork: "Artwork", output: Path, as_json: bool) -> None:
         tell(note)
     if as_json:
         facts = {"seconds": round(artwork.seconds, 3), "width": width, "height": height, "seed": artwork.seed}
-        json.dump(
-            facts | {"output": str(output), "notes": artwork.notes, "device": str(_atelier().engines.device)},
-            sys.stdout,
-        )
-        print(flush=True)
+        more = {"output": str(output), "notes": artwork.notes, "device": str(_atelier().engines.device)}
+        print(json.dumps(facts | more), flush=True)
     else:
         seed = "" if artwork.seed is None else f", seed {artwork.seed}"
         tell(f"Wrote {output}: {width}×{height}{seed}, in {artwork.seconds:.1f} s.")

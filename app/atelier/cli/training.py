@@ -45,7 +45,8 @@ def train(arguments: Namespace) -> None:
     for name in ("steps", "faces", "minutes"):
         if (amount := getattr(arguments, name, None)) is not None and not 0 < amount < 10**7:
             raise RefusalError(f"--{name} must be above 0, and under ten million.")
-    from atelier.api import Atelier, refusing
+    from atelier.api import Atelier
+    from atelier.engines import refusing
 
     engines = Atelier(announce=tell).engines
     learn: Learn = arguments.learn

@@ -10,40 +10,14 @@ from atelier.encoding.frames import flattened, shrunk
 from atelier.encoding.palette import indexed
 from atelier.encoding.provenance import marked_gif
 
-FILM_SIDE = 384
-FILM_FRAMES = 16
+GIF_BYTES = 4_000_000
 FEWEST_FRAMES = 8
 PLAY_MS = 2000
 FIRST_FRAME_MS = 500
 REST_MS = 2000
 
 
-class Film:
-    """A job's previews. However many are added, it keeps the first, the latest and an even spread between them."""
-
-    def __init__(self) -> None:
-        self._frames: list[Image.Image] = []
-        self._added = 0
-        self._stride = 1
-
-    def __len__(self) -> int:
-        return len(self._frames)
-
-    def add(self, frame: Image.Image) -> None:
-        """Previews are best asked for at `FILM_SIDE`; larger ones are shrunk to it."""
-        if (self._added - 1) % self._stride:  # the last frame was kept only for being the latest
-            self._frames.pop()
-        if len(self._frames) == FILM_FRAMES:
-            self._frames = self._frames[::2]
-            self._stride *= 2
-        self._frames.append(shrunk(flattened(frame), FILM_SIDE))
-        self._added += 1
-
-    def gif(self, max_bytes: int, *, generated: bool = False) -> bytes:
-        return encode_gif(self._frames, max_bytes, generated=generated)
-
-
-def encode_gif(frames: Sequence[Image.Image], max_bytes: int, *, generated: bool = False) -> bytes:
+def encode_gif(frames: Sequence[Image.Image], max_bytes: int = GIF_BYTES, *, generated: bool = False) -> bytes:
     """A GIF of the last frame's size. To fit `max_bytes` it first loses frames, and then pixels."""
     if not frames:
         raise ValueError("A GIF needs at least one frame.")

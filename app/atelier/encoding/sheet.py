@@ -1,4 +1,4 @@
-"""Many pictures hung on one wall."""
+"""Several pictures as one."""
 
 import math
 from collections.abc import Iterable
@@ -21,3 +21,14 @@ def sheet(pictures: Iterable[Image.Image], count: int) -> Image.Image:
         tile = ImageOps.pad(flattened(picture), (TILE_SIDE, TILE_SIDE), Image.Resampling.LANCZOS, color=WALL)
         wall.paste(tile, (GAP + column * pitch, GAP + row * pitch))
     return wall
+
+
+def side_by_side(before: Image.Image, after: Image.Image) -> Image.Image:
+    """Before on the left and after on the right, both at the size of `after`, with a thin white gap."""
+    gap = max(2, after.width // 128)
+    pair = Image.new(
+        "RGBA" if "RGBA" in (before.mode, after.mode) else "RGB", (2 * after.width + gap, after.height), "white"
+    )
+    pair.paste(before.resize(after.size, Image.Resampling.LANCZOS))
+    pair.paste(after, (after.width + gap, 0))
+    return pair

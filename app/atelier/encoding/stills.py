@@ -43,8 +43,6 @@ class Rendition:
     """png, jpg or webp, with no dot."""
     width: int
     height: int
-    quality: int | None
-    """The compression quality out of 100, or None where nothing was lost."""
 
 
 def check_output(path: Path) -> None:
@@ -77,17 +75,6 @@ def encode_jpeg(picture: Image.Image, *, generated: bool = False) -> bytes:
     return _encode(picture, "JPEG", QUALITIES[1], generated)
 
 
-def side_by_side(before: Image.Image, after: Image.Image) -> Image.Image:
-    """Before on the left and after on the right, both at the size of `after`, with a thin white gap."""
-    gap = max(2, after.width // 128)
-    pair = Image.new(
-        "RGBA" if "RGBA" in (before.mode, after.mode) else "RGB", (2 * after.width + gap, after.height), "white"
-    )
-    pair.paste(before.resize(after.size, Image.Resampling.LANCZOS))
-    pair.paste(after, (after.width + gap, 0))
-    return pair
-
-
 def _format_of(path: Path) -> str:
     if path.suffix.lower() not in FORMATS:
         raise RefusalError(f"Cannot write {path}: its name must end in one of {', '.join(FORMATS)}.")
@@ -97,13 +84,11 @@ def _format_of(path: Path) -> str:
 def _ever_lighter(picture: Image.Image, generated: bool, lossless: bool) -> Iterator[Rendition]:
     """Lossless where that is sure to fit, then at falling quality, and only then with fewer pixels."""
     if lossless and picture.width * picture.height <= LOSSLESS_PIXELS:
-        yield Rendition(_encode(picture, "PNG", 100, generated), "png", *picture.size, None)
+        yield Rendition(_encode(picture, "PNG", 100, generated), "png", *picture.size)
     extension = "webp" if picture.mode == "RGBA" else "jpg"
 
     def lossy(picture: Image.Image, quality: int) -> Rendition:
-        return Rendition(
-            _encode(picture, FORMATS[f".{extension}"], quality, generated), extension, *picture.size, quality
-        )
+        return Rendition(_encode(picture, FORMATS[f".{extension}"], quality, generated), extension, *picture.size)
 
     for quality in QUALITIES:
         yield lossy(picture, quality)

@@ -11,12 +11,13 @@ from PIL import Image
 
 from atelier.encoding.frames import flattened
 
+FRAMES_PER_SECOND, REST_FRAMES = 30, 30
 BT_709, SRGB_TRANSFER, LIMITED_RANGE = 1, 13, 1
 # FFmpeg's own faststart reopens the file by name. Room kept for the index puts it first too, for 3,000 frames or more.
 INDEX_BYTES = 64 * 1024
 
 
-def encode_mp4(frames: Iterable[Image.Image], *, fps: int = 30, rest_seconds: float = 1.0) -> bytes:
+def encode_mp4(frames: Iterable[Image.Image]) -> bytes:
     """H.264 in yuv420p, at the first frame's size, resting on the last. Frames are taken one at a time."""
     frames = iter(frames)
     first = next(frames, None)
@@ -24,7 +25,7 @@ def encode_mp4(frames: Iterable[Image.Image], *, fps: int = 30, rest_seconds: fl
         raise ValueError("A video needs at least one frame.")
     file = io.BytesIO()
     with av.open(file, "w", format="mp4", options={"moov_size": str(INDEX_BYTES)}) as container:
-        stream = container.add_stream("libx264", rate=fps, options={"crf": "18", "preset": "veryfast"})
+        stream = container.add_stream("libx264", rate=FRAMES_PER_SECOND, options={"crf": "18", "preset": "veryfast"})
         stream.width, stream.height = (side + side % 2 for side in first.size)
         stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
@@ -34,7 +35,7 @@ def encode_mp4(frames: Iterable[Image.Image], *, fps: int = 30, rest_seconds: fl
             frame = _to_yuv(picture.resize(first.size))
             frame.pts = count
             container.mux(stream.encode(frame))
-        for rest in range(round(rest_seconds * fps)):
+        for rest in range(REST_FRAMES):
             frame.pts = count + 1 + rest
             container.mux(stream.encode(frame))
         container.mux(stream.encode())

@@ -1,13 +1,12 @@
 """Publishing a job's growing GIF from a side thread, so that the engine never waits for it."""
 
-import copy
 import logging
 import time
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 
-from atelier.encoding.animation import Film
-from atelier.filming import GIF_BYTES, Camera
+from atelier.encoding.animation import encode_gif
+from atelier.filming import Camera, Film
 from atelier.worker.stored import store_gif
 from atelier_core.errors import LeaseLostError
 from atelier_core.logs import current_job
@@ -37,13 +36,13 @@ class Previews:
         is_free = self._publishing is None or self._publishing.done()
         if self._has_news and is_free and time.monotonic() >= self._due_at:
             self._has_news, self._due_at = False, time.monotonic() + REST_SECONDS
-            self._publishing = self._encoder.submit(self._publish, copy.deepcopy(self.camera.film), progress.fraction)
+            self._publishing = self._encoder.submit(self._publish, self.camera.film, progress.fraction)
 
     def _publish(self, film: Film, fraction: float) -> None:
         current_job.set(self._lease.job.id)
         try:
             with suppress(LeaseLostError):
-                preview = store_gif(self._storage.files, film.gif(GIF_BYTES))
+                preview = store_gif(self._storage.files, encode_gif(film))
                 self._storage.database.write(leases.show_preview, self._lease, preview, fraction)
         except Exception as error:
             log.warning("A preview was dropped: %r", error)

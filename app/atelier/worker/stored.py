@@ -5,11 +5,12 @@ import io
 import safetensors.torch
 from PIL import Image
 
-from atelier.encoding.animation import Film, encode_gif
+from atelier.encoding.animation import encode_gif
 from atelier.encoding.frames import flattened, shrunk
-from atelier.encoding.stills import encode_jpeg, renditions, side_by_side
+from atelier.encoding.sheet import side_by_side
+from atelier.encoding.stills import encode_jpeg, renditions
 from atelier.encoding.video import encode_mp4
-from atelier.filming import GIF_BYTES
+from atelier.filming import Film
 from atelier.painter import Made
 from atelier_core.commands.base import Request
 from atelier_core.commands.faces import Edit
@@ -21,6 +22,7 @@ from atelier_engine.run import State
 
 COMPARISON_SIDE = 800
 BEFORE_SIDE = 2048
+THUMBNAIL_SIDE = 384
 
 
 class StoredSources:
@@ -43,7 +45,7 @@ def keep_for_later(files: FileStore, made: Made) -> None:
         files.put_derived(reference, kind, _packed(state))
 
 
-def store_outcome(files: FileStore, request: Request, made: Made, film: Film | None, device: str) -> Outcome:
+def store_outcome(files: FileStore, request: Request, made: Made, film: Film, device: str) -> Outcome:
     generated = made.is_generated
     is_photograph = isinstance(request, Edit) and not generated
 
@@ -53,16 +55,17 @@ def store_outcome(files: FileStore, request: Request, made: Made, film: Film | N
 
     # A saved style's picture is its artist's work, so it must not be marked as a model's.
     stored = {Role.PICTURE: (_jpeg(files, made.picture),) if isinstance(request, StyleSave) else weights(made.picture)}
+    stored[Role.THUMBNAIL] = (_jpeg(files, shrunk(made.picture, THUMBNAIL_SIDE)),)
     if made.before:
         stored[Role.BEFORE] = (_jpeg(files, shrunk(made.before, BEFORE_SIDE)),)
     if made.before and isinstance(request, Edit):
         pair = side_by_side(shrunk(made.before, COMPARISON_SIDE), shrunk(made.picture, COMPARISON_SIDE))
         stored[Role.COMPARISON] = (store(files, encode_jpeg(pair, generated=generated), "jpg", pair.size),)
     if made.frames:
-        stored[Role.MORPH] = (store_gif(files, encode_gif(made.frames[::-2][::-1], GIF_BYTES, generated=generated)),)
+        stored[Role.MORPH] = (store_gif(files, encode_gif(made.frames[::-2][::-1], generated=generated)),)
         stored[Role.VIDEO] = (store(files, encode_mp4(made.frames), "mp4", made.picture.size),)
-    elif film and len(film) > 1:
-        stored[Role.PROGRESS] = (store_gif(files, film.gif(GIF_BYTES, generated=generated)),)
+    elif len(film) > 1:
+        stored[Role.PROGRESS] = (store_gif(files, encode_gif(film, generated=generated)),)
     state = files.put(_packed(made.state)) if made.state else None
     return Outcome(files=stored, state=state, notes=made.notes, seconds=made.seconds, device=device)
 

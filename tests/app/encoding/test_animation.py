@@ -5,7 +5,9 @@ import pytest
 from PIL import Image, ImageSequence
 from skimage import data
 
-from atelier.encoding.animation import FILM_FRAMES, FILM_SIDE, REST_MS, Film, encode_gif
+from atelier.encoding.animation import REST_MS, encode_gif
+from atelier.filming import FILM_FRAMES, FILM_SIDE, Camera
+from atelier_engine.run import Progress
 
 ROOMY = 10 * 2**20
 
@@ -72,26 +74,24 @@ def test_the_impossible_is_an_error(fade):
     with pytest.raises(ValueError, match="100 bytes"):
         encode_gif(fade, 100)
     with pytest.raises(ValueError, match="one frame"):
-        Film().gif(ROOMY)
+        encode_gif([])
 
 
-def test_a_film_keeps_its_ends_and_an_even_spread_at_every_length():
-    film = Film()
-    for latest in range(140):
-        frame = Image.new("RGB", (200, 4))
-        frame.paste("white", (0, 0, latest + 30, 4))
-        film.add(frame)
-        kept = [int((frame[0, :, 0] > 128).sum()) - 30 for frame in next(played(film.gif(ROOMY)))]
-        assert (kept[0], kept[-1]) == (0, latest)
-        assert min(latest + 1, FILM_FRAMES // 2) <= len(kept) == len(film) <= FILM_FRAMES
-        assert len(set(np.diff(kept[:-1]))) <= 1
+@pytest.mark.parametrize("steps", [3, 14, 15, 100, 5000])
+def test_a_film_keeps_its_ends_and_an_even_spread_at_every_length(steps):
+    camera = Camera()
+    for step in range(steps + 1):
+        camera.watch(Progress(step / steps, dict, lambda side, step=step: Image.new("I", (side, 1), step)))
+    kept = [frame.getpixel((0, 0)) for frame in camera.finish(Image.new("I", (8, 1), steps))]
+    assert (kept[0], kept[-1]) == (0, steps)
+    assert min(steps + 1, FILM_FRAMES // 2) <= len(kept) <= FILM_FRAMES
+    assert 0 < min(np.diff(kept)) <= max(np.diff(kept)) <= steps / (FILM_FRAMES - 1) + 1
 
 
 def test_a_film_takes_frames_of_any_size_and_shows_transparency_as_white():
-    film = Film()
-    film.add(Image.new("RGB", (64, 32), "red"))
-    film.add(Image.new("RGBA", (1024, 512), (0, 0, 0, 0)))
-    frames, _ = played(film.gif(ROOMY))
+    camera = Camera()
+    camera.watch(Progress(0, dict, lambda side: Image.new("RGB", (64, 32), "red")))
+    frames, _ = played(encode_gif(camera.finish(Image.new("RGBA", (1024, 512), (0, 0, 0, 0)))))
     assert [frame.shape for frame in frames] == [(FILM_SIDE // 2, FILM_SIDE, 3)] * 2
     assert (frames[0] == (255, 0, 0)).all()
     assert (frames[1] == 255).all()

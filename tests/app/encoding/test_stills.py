@@ -7,7 +7,8 @@ import pytest
 from PIL import ExifTags, Image
 from skimage import data
 
-from atelier.encoding.stills import FORMATS, check_output, renditions, save_picture, side_by_side
+from atelier.encoding.sheet import side_by_side
+from atelier.encoding.stills import FORMATS, check_output, renditions, save_picture
 from atelier_core.errors import RefusalError
 from atelier_core.pictures import read_picture
 from tests.support.picture_files import colour_at, encoded, quarters, shows_quarters
@@ -85,7 +86,7 @@ def test_checking_an_output_changes_nothing(tmp_path):
 def test_a_result_of_ordinary_size_comes_lossless_first():
     picture = Image.fromarray(data.astronaut())
     best, light = renditions(picture)
-    assert (best.extension, best.quality, light.extension) == ("png", None, "jpg")
+    assert (best.extension, light.extension) == ("png", "jpg")
     assert read_picture(best.data).tobytes() == picture.tobytes()
 
 

@@ -4,7 +4,7 @@ import av
 import pytest
 from PIL import Image
 
-from atelier.encoding.video import encode_mp4
+from atelier.encoding.video import REST_FRAMES, encode_mp4
 from tests.support.picture_files import quarters, shows_quarters
 
 
@@ -16,30 +16,30 @@ def decoded(video):
 
 
 def test_a_video_is_what_chat_clients_play_inline():
-    video = encode_mp4((quarters() for _ in range(20)), fps=10, rest_seconds=0.5)
+    video = encode_mp4(quarters() for _ in range(45))
     assert video.index(b"moov") < video.index(b"mdat")
     with av.open(io.BytesIO(video)) as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 10)
+        assert (stream.codec_context.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 30)
         assert container.duration / av.time_base == pytest.approx(2.5)
 
 
 def test_frames_keep_their_order_and_the_last_one_rests():
-    frames = decoded(encode_mp4([Image.new("RGB", (32, 32), (grey,) * 3) for grey in (0, 100, 255)], fps=2))
-    assert [frame.getpixel((9, 9))[1] for frame in frames] == pytest.approx([0, 100, 255, 255, 255], abs=3)
+    frames = decoded(encode_mp4([Image.new("RGB", (32, 32), (grey,) * 3) for grey in (0, 100, 255)]))
+    assert [frame.getpixel((9, 9))[1] for frame in frames] == pytest.approx([0, 100, 255] + [255] * REST_FRAMES, abs=3)
 
 
 @pytest.mark.parametrize(
     ("size", "even_size"), [((96, 64), (96, 64)), ((97, 63), (98, 64)), ((1281, 721), (1282, 722))]
 )
 def test_any_size_plays_in_true_colours(size, even_size):
-    frames = decoded(encode_mp4([quarters(*size), quarters(40, 40).convert("RGBA")], rest_seconds=0))
-    assert [frame.size for frame in frames] == [even_size] * 2
-    assert all(shows_quarters(frame, tolerance=5) for frame in frames)
+    frames = decoded(encode_mp4([quarters(*size), quarters(40, 40).convert("RGBA")]))
+    assert [frame.size for frame in frames] == [even_size] * (2 + REST_FRAMES)
+    assert all(shows_quarters(frame, tolerance=5) for frame in frames[:2])
 
 
 def test_the_index_has_room_for_a_long_video():
-    video = encode_mp4((Image.new("RGB", (1, 1), (step % 256, 0, 0)) for step in range(3000)), rest_seconds=0)
+    video = encode_mp4(Image.new("RGB", (1, 1), (step % 256, 0, 0)) for step in range(3000 - REST_FRAMES))
     with av.open(io.BytesIO(video)) as container:
         assert container.streams.video[0].frames == 3000
 
