@@ -101,6 +101,8 @@ class Message:
     """Set on the status of a running job."""
     before: File | None = None
     """The starting picture at the result's size, for a platform that can lay one over the other."""
+    thumbnail: File | None = None
+    """The result, small, for a platform that lists many."""
 
     @classmethod
     def of(cls, *spans: Span) -> "Message":

@@ -35,6 +35,7 @@ class Easel:
         request = lease.job.request
         side = getattr(request, "size", None) or 96
         files = {Role.PICTURE: (self._store(lease, "png", side), self._store(lease, "jpg", side // 2))}
+        files[Role.THUMBNAIL] = (self._store(lease, "jpg", 24),)
         if isinstance(request, Stylize | Edit):
             files[Role.PROGRESS] = (self._store(lease, "gif"),)
             files[Role.BEFORE] = (self._store(lease, "jpg", side, shade=10),)

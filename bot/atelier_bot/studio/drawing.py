@@ -44,6 +44,7 @@ class Drawing:
             "footnote": message.footnote,
             "files": [self._file(file) for file in message.files],
             "before": message.before and self._file(message.before),
+            "thumbnail": message.thumbnail and self._file(message.thumbnail),
             "buttons": self._buttons(message.buttons),
             "more": self._buttons(message.more),
             "progress": message.progress,

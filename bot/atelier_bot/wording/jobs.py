@@ -17,6 +17,7 @@ DESCRIPTIONS = {
     Role.COMPARISON: "Before on the left, and after on the right",
     Role.PROGRESS: "The picture taking shape",
     Role.BEFORE: "The picture before the change",
+    Role.THUMBNAIL: "The result, small",
 }
 
 
@@ -59,7 +60,7 @@ def result(job: Job, *, lighter: int = 0, shared: bool = False) -> Message:
         return Message(lines, footnote=f"#{job.id}", notify=job.source.member, job_id=job.id)
     chosen = _choose_weights(job.outcome, job.source.upload_limit, lighter)
     files = {role: attachment(job, role, stored) for role, stored in chosen.items()}
-    before = files.pop(Role.BEFORE, None)
+    before, thumbnail = files.pop(Role.BEFORE, None), files.pop(Role.THUMBNAIL, None)
     notes = [*job.outcome.notes, *_lightening_note(job.outcome.picture, chosen.get(Role.PICTURE))]
     if Role.MORPH in files:
         files.pop(Role.PICTURE, None)  # only the still that stands for it in a report
@@ -73,6 +74,7 @@ def result(job: Job, *, lighter: int = 0, shared: bool = False) -> Message:
         notify=None if shared else job.source.member,
         job_id=job.id,
         before=before,
+        thumbnail=thumbnail,
     )
 
 

@@ -205,6 +205,7 @@ async def test_the_page_outlives_a_restart_and_reaches_the_other_commands(page, 
     easel.finish_all()
     await studio.start()
     await expect(works.locator("img")).to_have_count(2)
+    await expect(works.locator("img").first).to_have_js_property("naturalWidth", 24)  # the easel's thumbnail
     await expect(page.locator(".swatches label", has_text="Teal").locator("img")).to_be_visible()
     await button(page, "Show earlier work").click()
     await expect(works).to_have_text([re.compile("#3"), re.compile("#2"), re.compile("#1")])

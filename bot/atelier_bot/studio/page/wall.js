@@ -41,9 +41,8 @@ function buildTile() {
     if (message === shown) return;
     shown = message;
     const title = titleOf(message);
-    const isDone = !message.unfinished && message.files.length > 0;
-    const face = isDone
-      ? h("img", { src: message.files[0].url, alt: "", loading: "lazy" })
+    const face = message.thumbnail
+      ? h("img", { src: message.thumbnail.url, alt: "", loading: "lazy" })
       : h("span", { class: "bare" }, standing(message));
     fill(tile, face, h("span", { class: "title" }, h("span", { class: "small" }, `#${message.job} `), title));
   }
