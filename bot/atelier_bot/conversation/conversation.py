@@ -35,7 +35,7 @@ from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
 from atelier_core.pictures import check_size
 from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, Job, State, find_job, jobs_of
-from atelier_core.queue.turns import lineup
+from atelier_core.queue.turns import spots_of
 from atelier_core.settings import BotSettings
 
 log = logging.getLogger(__name__)
@@ -145,11 +145,12 @@ class Conversation:
 
     async def recall(self, origin: Origin, *, before: int | None, limit: int) -> list[Message]:
         """The member's jobs as they stand, newest first, for a platform that keeps no messages of its own."""
+        community = self._community(origin)
 
         def read(db: Connection) -> list[Message]:
-            spots = {spot.job_id: spot for spot in lineup(db)}
+            spots = {spot.job_id: spot for spot in spots_of(db, community, origin.member)}
             states = (*UNFINISHED, State.DONE, State.FAILED)
-            found = jobs_of(db, self._community(origin), origin.member, states, before=before, limit=limit)
+            found = jobs_of(db, community, origin.member, states, before=before, limit=limit)
             return [
                 job_wording.status(job, spots[job.id]) if job.id in spots else job_wording.result(job) for job in found
             ]

@@ -16,7 +16,7 @@ from atelier_core.queue import endings, outbox
 from atelier_core.queue.contributors import posted_source
 from atelier_core.queue.job import UNFINISHED, Job, Outcome, State, find_job, jobs_of
 from atelier_core.queue.outbox import Step
-from atelier_core.queue.turns import lineup
+from atelier_core.queue.turns import depth, spots_of
 
 EXPIRED = "That result has expired, and its pictures are no longer kept; ask for it afresh."
 LISTED_JOBS = 10
@@ -24,13 +24,19 @@ LISTED_TITLE_LENGTH = 50
 
 
 async def show_queue(turn: Turn, _: Queue) -> None:
-    here = {spot.job_id: spot for spot in await turn.records.read(lineup) if spot.community == turn.community}
-    running = sum(spot.state is State.RUNNING for spot in here.values())
-    own = await turn.records.read(jobs_of, turn.community, turn.origin.member, UNFINISHED)
-    lines: list[Line] = [(Bold(f"{running} running and {len(here) - running} waiting"), " from this community.")]
-    for job in [job for job in reversed(own) if job.id in here][:LISTED_JOBS]:
-        lines.append((f"#{job.id} ", title(job.request, LISTED_TITLE_LENGTH), " · ", *wording.standing(here[job.id])))
-    await turn.exchange.whisper(Message((*lines, *([] if own else [("None of them is yours.",)] * bool(here)))))
+    def read(db: Connection) -> Message:
+        whose = (turn.community, turn.origin.member)
+        (running, waiting), spots = depth(db, turn.community), spots_of(db, *whose)[:LISTED_JOBS]
+        own = {job.id: job for job in jobs_of(db, *whose, UNFINISHED)}
+        lines: list[Line] = [(Bold(f"{running} running and {waiting} waiting"), " from this community.")]
+        for spot in spots:
+            name = title(own[spot.job_id].request, LISTED_TITLE_LENGTH)
+            lines.append((f"#{spot.job_id} ", name, " · ", *wording.standing(spot)))
+        if (running or waiting) and not spots:
+            lines.append(("None of them is yours.",))
+        return Message(tuple(lines))
+
+    await turn.exchange.whisper(await turn.records.read(read))
 
 
 async def cancel(turn: Turn, command: Cancel) -> None:
