@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from atelier_engine.errors import EngineError
+from atelier_engine.style.statistics import as_shares
 
 
 @dataclass(frozen=True, order=True)
@@ -52,8 +53,9 @@ def parse_layers(text: str) -> dict[Layer, float]:
             weight = math.nan
         if not 0 < weight < math.inf:
             raise EngineError(f"The weight of {name} must be a number above 0, as in {name}:2.")
+        if LAYER_NAMED[name] in weights:
+            raise EngineError(f"{name} is named twice; give each layer once.")
         weights[LAYER_NAMED[name]] = weight
     if not weights:
         raise EngineError("Name at least one layer, such as relu4_2.")
-    total = sum(weights.values())
-    return {layer: weight / total for layer, weight in weights.items()}
+    return dict(zip(weights, as_shares(weights.values()), strict=True))

@@ -1,6 +1,6 @@
 """The mean and covariance of a layer's features, which is all that a style is."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -76,6 +76,13 @@ class Gaussian:
     def covariance(self) -> Tensor:
         root = self.root.float()
         return root @ root.T
+
+
+def as_shares(weights: Collection[float]) -> list[float]:
+    """Weights in the same proportions that add up to 1."""
+    largest = max(weights)  # their own sum can overflow
+    total = sum(weight / largest for weight in weights)
+    return [weight / largest / total for weight in weights]
 
 
 def blend(parts: Sequence[tuple[Gaussian, float]]) -> Gaussian:

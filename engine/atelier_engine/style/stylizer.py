@@ -1,5 +1,6 @@
 """Paint a photo in the style of other pictures."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from atelier_engine.style.painting import STATE_VERSION, Painting, Style
 from atelier_engine.style.pictures import resize_image, shape_of_image
 from atelier_engine.style.replay import Recorder
 from atelier_engine.style.resample import fit
+from atelier_engine.style.statistics import as_shares
 from atelier_engine.style.vgg import Vgg
 from atelier_engine.style.workspace import Workspace, default_tile_pixels
 
@@ -59,9 +61,9 @@ class Stylizer:
 
         A call shares no memory with others, so `on_progress` may run a whole other job before it returns.
         """
-        total_weight = sum(style.weight for style in styles)
-        if not total_weight > 0 or any(style.weight < 0 for style in styles):
-            raise EngineError("Give at least one style with a weight above 0, and none with a weight below it.")
+        weights = [style.weight for style in styles]
+        if not any(weights) or not all(0 <= weight < math.inf for weight in weights):
+            raise EngineError("Give at least one style with a weight above 0, and no negative or infinite weight.")
         before = photo
         if options.strength > 0 or options.size:
             before = resize_image(photo, fit(shape_of_image(photo), options.size or self.default_size))
@@ -76,9 +78,8 @@ class Stylizer:
                 notes.append("No face was found to protect.")
         colours = canvas.palette() if options.keep_colours else None
         paintings = [Painting(style, colours, self._device.place) for style in styles]
-        shares = [(painting, style.weight / total_weight) for painting, style in zip(paintings, styles, strict=True)]
         workspace = Workspace(self._device, default_tile_pixels(self._device), self._recorder)
-        used = [(painting, share) for painting, share in shares if share > 0]
+        used = [(painting, share) for painting, share in zip(paintings, as_shares(weights), strict=True) if share > 0]
         painted = Job(self._vgg, workspace, canvas, used, options, start, on_progress).run()
         picture = canvas.cut_out(canvas.render(painted, canvas.shape, options.keep_colours))
         states = tuple(painting.state() for painting in paintings)

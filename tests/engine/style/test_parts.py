@@ -129,9 +129,20 @@ def test_layers_are_read_as_people_type_them():
     assert parse_layers(" ReLU1_1 : 3,relu2_1, ") == {LAYER_NAMED["relu1_1"]: 0.75, LAYER_NAMED["relu2_1"]: 0.25}
 
 
+@pytest.mark.parametrize("weight", ["1e308", "5e-324"])
+def test_only_the_proportions_of_layer_weights_count(weight):
+    assert list(parse_layers(f"relu1_1:{weight},relu2_1:{weight}").values()) == [0.5, 0.5]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("pool3", "no layer called pool3"), ("16", "no layer called 16"), ("relu1_1:nan", "above 0"), (",", "at least")],
+    [
+        ("pool3", "no layer called pool3"),
+        ("16", "no layer called 16"),
+        ("relu1_1:nan", "above 0"),
+        (",", "at least"),
+        ("relu1_1:4, relu1_1", "named twice"),
+    ],
 )
 def test_wrong_layers_are_refused_by_name(text, cause):
     with pytest.raises(EngineError, match=cause):

@@ -146,6 +146,8 @@ def test_styles_blend_by_weight(run, usual):
     blended = run(styles=[Style(stripes(), 1), Style(RED_STRIPES, 3)]).picture
     assert np.abs(mean_colour(blended) - (mean_colour(stripes()) + 3 * mean_colour(RED_STRIPES)) / 4).max() < 15
     assert difference(run(styles=[Style(stripes(), 5), Style(RED_STRIPES, 0)]).picture, usual.picture) == 0
+    huge = [Style(stripes(), 2.0**1022), Style(RED_STRIPES, 3 * 2.0**1022)]  # their sum overflows
+    assert difference(run(styles=huge).picture, blended) == 0
 
 
 def half_transparent(picture, hidden):
@@ -221,6 +223,7 @@ def test_a_flat_photo_still_gets_strokes(run):
     ("arguments", "cause"),
     [
         ({"styles": []}, "at least one style"),
+        ({"styles": [Style(stripes(), np.inf)]}, "infinite weight"),
         ({"styles": [Style(Image.new("RGBA", (64, 64)))]}, "wholly transparent"),
         ({"styles": [Style(Image.new("RGB", (64, 64), "grey"))]}, "one flat colour"),
         ({"mask": Image.new("L", (8, 8))}, "nothing to paint"),
