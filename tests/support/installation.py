@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import cache
 
 import pytest
 
@@ -61,8 +62,17 @@ def settings(tmp_path, monkeypatch, backend):
     return BotSettings()
 
 
+@cache
+def new_data_dir(folder):
+    """As a first start leaves it. A copy is far quicker than the migrations."""
+    with open_storage(BotSettings.model_construct(data_dir=folder)):
+        return folder
+
+
 @pytest.fixture
-def storage(settings):
+def storage(settings, tmp_path_factory):
+    if not (settings.database_url or settings.data_dir.exists()):
+        shutil.copytree(new_data_dir(tmp_path_factory.getbasetemp() / "new"), settings.data_dir)
     with open_storage(settings) as storage:
         yield storage
 

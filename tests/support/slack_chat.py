@@ -248,7 +248,7 @@ class SlackChat(Chat):
     def _seen_in(self, channel):
         """Slack shows a post's files as one message and its words as the next. A reader takes the two as one."""
         posts = [post for post in self.server.posts if post.channel == channel and not post.only_for]
-        captions = {post.ts: self._caption(post) for post in posts if post.files}
+        captions = self._captions(channel)
 
         def is_shown(post):
             if not post.files:
@@ -256,10 +256,13 @@ class SlackChat(Chat):
             caption = captions[post.ts]
             return caption.deleted if caption else self._is_preview(post) or time.perf_counter() - post.at > 2
 
-        return [self._see(post) for post in posts if not post.deleted and is_shown(post)]
+        return [self._see(post, captions) for post in posts if not post.deleted and is_shown(post)]
 
     def _is_preview(self, upload):
         return all("-progress." in file.name for file in self._files(upload))
+
+    def _captions(self, channel):
+        return {post.ts: self._caption(post) for post in self.server.posts if post.files and post.channel == channel}
 
     def _caption(self, upload):
         """The words that go with some files: a running job's status for a preview, or else the next message."""
@@ -275,9 +278,10 @@ class SlackChat(Chat):
         kept = [self.server.files[file] for file in post.files if file in self.server.files]
         return tuple(SeenFile(file["info"]["name"], file["data"], file["info"]["alt_txt"]) for file in kept)
 
-    def _see(self, post):
+    def _see(self, post, captions=None):
+        captions = self._captions(post.channel) if captions is None else captions
         near = [each for each in self.server.posts if each.files and each.channel == post.channel and not each.deleted]
-        uploads = [post] if post.files else [each for each in near if self._caption(each) is post]
+        uploads = [post] if post.files else [each for each in near if captions[each.ts] is post]
         return Seen(
             text=block_kit.reading(post.content, self.names),
             files=self._files(uploads[-1]) if uploads else (),

@@ -19,7 +19,9 @@ ALL_JOBS = 999_999_999
 
 
 class StudioChat(Chat):
-    def __init__(self, storage, settings):
+    def __init__(self, storage, settings, *, quick=True):
+        """With `quick` off, the adapter keeps its real pace."""
+        self._tuning = {"pace": Pace(0, 0, 0)} if quick else {}
         self._storage = storage
         self._settings = settings
 
@@ -31,7 +33,7 @@ class StudioChat(Chat):
         await self.stop()
 
     async def start(self):
-        adapter = StudioAdapter(self._settings, pace=Pace(0, 0, 0))
+        adapter = self.adapter = StudioAdapter(self._settings, **self._tuning)
         opened = asyncio.get_running_loop().create_future()
         self._serving = asyncio.create_task(serve([adapter], self._storage, self._settings, opened.set_result))
         done, _ = await asyncio.wait([opened, self._serving], return_when=asyncio.FIRST_COMPLETED)
