@@ -7,26 +7,33 @@ Each time is a whole transaction with its commit to disk. Needs `initdb` and `po
 
 import argparse
 import multiprocessing
+import os
 import random
 import statistics
 import tempfile
 import time
+import uuid
+from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
 
+import psycopg
 from sqlalchemy import func, insert, literal, select
 
 from atelier_core.commands.catalogue import dump_request
 from atelier_core.community.rules import Rules, found
-from atelier_core.queue import endings, leases, submission
+from atelier_core.queue import endings, leases, outbox, submission
 from atelier_core.queue.job import Source, State
-from atelier_core.queue.turns import Outlook, recount
+from atelier_core.queue.lines import recount
+from atelier_core.queue.turns import spots_of
 from atelier_core.settings import Settings
 from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import jobs, members
+from tests.support.easel import Easel
 from tests.support.jobs import AN_EDIT
 from tests.support.servers import PostgresServer
 
-COMMUNITIES, SAMPLES, WORKERS, CLAIMS_EACH = 10, 500, 16, 50
+COMMUNITIES, SAMPLES, WORKERS, CLAIMS_EACH = 10, 1000, 16, 50
 RULES = Rules(jobs_at_once=100, jobs_per_day=10_000)
 
 
@@ -50,22 +57,48 @@ def fill(db, sizes):
         recount(db, source(member).community, str(member))
 
 
-def time_operations(database, sizes):
-    times, chance = {"submit": [], "claim": [], "position": []}, random.Random(0)
+def time_jobs(storage, sizes):
+    """Take jobs through their whole lives. Gives the milliseconds of each write and position, by function."""
+    times, chance, database = defaultdict(list), random.Random(0), storage.database
+    easel, terms = Easel(storage), {"rules": RULES, "longest_wait_seconds": float("inf")}
 
-    def timed(name, call, *arguments, **options):
+    def timed(transaction, function, *arguments, **options):
         started = time.perf_counter()
-        answer = call(*arguments, **options)
-        times[name].append(1000 * (time.perf_counter() - started))
+        answer = transaction(function, *arguments, **options)
+        times[function].append(1000 * (time.perf_counter() - started))
         return answer
 
-    for sample in range(SAMPLES):
-        who, terms = source(chance.randrange(sizes.members)), {"rules": RULES, "longest_wait_seconds": float("inf")}
-        job, _ = timed("submit", database.write, submission.submit, f"new/{sample}", who, AN_EDIT, **terms)
-        database.write(submission.accept, job.id, "receipt")
-        timed("position", database.read, lambda db, who=who: Outlook(db).spots_of(who.community, who.member))
-        database.write(endings.end, timed("claim", database.write, leases.claim, 60).job.id, State.DONE)
+    write = database.write = partial(timed, database.write)
+    for _ in range(SAMPLES):
+        who = source(chance.randrange(sizes.members))
+        job, _ = write(submission.submit, uuid.uuid4().hex, who, AN_EDIT, **terms)
+        write(submission.accept, job.id, "receipt")
+        timed(database.read, spots_of, who.community, who.member)
+        lease = easel.claim()
+        write(leases.renew, lease, 60, 0.5)
+        easel.preview(lease)
+        easel.finish(lease)
+        while database.read(outbox.due, "test", []):
+            write(outbox.close, *write(outbox.take, "test", [], 60), "receipt")
     return times
+
+
+def report(name, times):
+    named = {"submit": submission.submit, "claim": leases.claim, "position": spots_of, "heartbeat": leases.renew}
+    for operation, function in named.items():
+        median, worst = statistics.median(times[function]), statistics.quantiles(times[function], n=100)[98]
+        print(f"{name}: {operation} median {median:.1f} ms, 99th percentile {worst:.1f} ms")
+    writes = [each for function, series in times.items() if function is not spots_of for each in series]
+    print(f"{name}: a whole job makes {len(writes) / SAMPLES:.0f} writes, of {sum(writes) / SAMPLES:.0f} ms in all")
+
+
+def settle(settings):
+    """Real history piles up over months, so neither its vacuum nor its way to the disk is part of the load."""
+    if settings.database_url:
+        with psycopg.connect(settings.database_url.get_secret_value(), autocommit=True) as connection:
+            connection.execute("VACUUM ANALYZE")
+            connection.execute("CHECKPOINT")
+    os.sync()
 
 
 def claim_some(settings):
@@ -90,14 +123,11 @@ def installation(name):
 def measure(name, sizes):
     with installation(name) as settings:
         with open_storage(settings) as storage:
-            database = storage.database
-            database.write(fill, sizes)
-            if name == "PostgreSQL":  # what autovacuum does within a minute of such a load
-                database.write(lambda db: db.exec_driver_sql("ANALYZE"))
-            total = database.read(lambda db: db.scalar(select(func.count()).select_from(jobs)))
-            for operation, times in time_operations(database, sizes).items():
-                median, worst = statistics.median(times), statistics.quantiles(times, n=100)[98]
-                print(f"{name}, {total:,} jobs: {operation} median {median:.1f} ms, 99th percentile {worst:.1f} ms")
+            storage.database.write(fill, sizes)
+            total = storage.database.read(lambda db: db.scalar(select(func.count()).select_from(jobs)))
+        settle(settings)
+        with open_storage(settings) as storage:
+            report(f"{name}, {total:,} jobs", time_jobs(storage, sizes))
         with multiprocessing.Pool(WORKERS) as pool:
             started = time.perf_counter()
             claimed = [job for each in pool.map(claim_some, [settings] * WORKERS, chunksize=1) for job in each]

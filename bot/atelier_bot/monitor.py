@@ -1,6 +1,5 @@
 """/health and Prometheus's /metrics. The figures come from the database, so they cover every worker."""
 
-import asyncio
 import logging
 from collections.abc import Iterator, Mapping
 
@@ -19,10 +18,10 @@ log = logging.getLogger(__name__)
 
 
 class Monitor:
-    def __init__(self, records: Records, settings: BotSettings, platforms: Mapping[str, asyncio.Task[None]]) -> None:
+    def __init__(self, records: Records, settings: BotSettings, is_serving: Mapping[str, bool]) -> None:
         self._records = records
         self._address = (settings.monitor_host, settings.monitor_port)
-        self._platforms = platforms
+        self._is_serving = is_serving
         application = web.Application()
         application.add_routes([web.get("/health", self._health), web.get("/metrics", self._metrics)])
         self._runner = web.AppRunner(application, access_log=None)
@@ -44,7 +43,7 @@ class Monitor:
 
     async def _health(self, _: web.Request) -> web.Response:
         """503 if this process cannot do its work. Workers are only counted: restarting the bot would not help."""
-        platforms = {name: not task.done() for name, task in self._platforms.items()}
+        platforms = dict(self._is_serving)
         try:
             workers = len(await self._records.read(living_workers))
         except SQLAlchemyError:

@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from atelier_bot import service
 from atelier_bot.platform import Pace, Profile
+from atelier_core.errors import UnavailableError
 from atelier_core.queue import expiry, workers
 from atelier_core.storage.tables import workers as workers_table
 from tests.support.discord_chat import DiscordChat
@@ -67,6 +68,24 @@ async def test_a_platform_that_fails_leaves_the_other_running_and_shows_in_healt
         assert (await asyncio.wait_for(sound.posts.get(), 10)).job_id == job.id
         health = await client.get("/health")
         assert (health.status, (await health.json())["platforms"]) == (503, {"other": False, "test": True})
+
+
+async def test_a_platform_that_is_away_at_start_up_holds_up_no_other(storage, settings, easel, monkeypatch):
+    monkeypatch.setattr(service, "FIRST_PAUSE_SECONDS", 0.01)
+    away, sound = Listening("other"), Listening("test")
+
+    async def fail(_):
+        raise UnavailableError("It could not be reached.")
+
+    away.open = fail
+    async with serving(storage, settings, away, sound) as client:
+        job = submit(storage, "A")
+        easel.finish_all()
+        assert (await asyncio.wait_for(sound.posts.get(), 10)).job_id == job.id
+        assert (await (await client.get("/health")).json())["platforms"] == {"other": False, "test": True}
+        del away.open
+        while (await client.get("/health")).status != 200:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
 
 
 async def test_metrics_count_the_queue_its_times_and_its_failures(storage, settings, easel):

@@ -12,7 +12,7 @@ from atelier_core.errors import DuplicateError, LeaseLostError, RefusalError, Tr
 from atelier_core.queue import duties, endings, leases, outbox, submission, workers
 from atelier_core.queue.job import State, find_job
 from atelier_core.queue.outbox import Step
-from atelier_core.queue.turns import lineup
+from atelier_core.queue.turns import depth, lineup, spots_of
 from atelier_core.storage.database import now
 from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import jobs
@@ -63,6 +63,15 @@ def test_estimates_follow_recent_jobs_and_their_progress(storage, easel):
     submit(storage, "A"), submit(storage, "B")
     easel.preview(easel.claim(), progress=0.75)
     assert [round(spot.seconds_left) for spot in storage.database.read(lineup)] == [10, 50]
+
+
+def test_a_members_own_spots_are_those_of_the_lineup(storage, easel):
+    for community, member in ("xA", "xA", "xA", "xB", "yC", "yC", "yD", "zE"):
+        submit(storage, member, community=community)
+    easel.claim()
+    whole = {spot.job_id: spot for spot in storage.database.read(lineup)}
+    assert storage.database.read(spots_of, "test:x", "A") == [whole[1], whole[2], whole[3]]
+    assert storage.database.read(depth, "test:x") == (1, 3)
 
 
 def test_a_member_runs_one_job_at_a_time(storage, easel):
@@ -265,6 +274,31 @@ def test_a_second_copy_from_a_bot_that_outlasted_its_lease_is_taken_down(storage
     storage.database.write(outbox.close, frozen, late_receipt)
     assert ((job.id, Step.REMOVE) in owed(storage)) == removed
     assert storage.database.read(outbox.result_receipt, job.id) == "the result"
+
+
+def test_only_a_try_that_never_ended_is_taken_over(storage, easel):
+    submit(storage, "A")
+    easel.finish_all()
+    write = storage.database.write
+    (stalled,), (second,) = write(outbox.take, "test", [], -1), write(outbox.take, "test", [], 60)
+    assert [write(outbox.renew, each, 60) for each in (stalled, second)] == [False, True]
+    write(outbox.postpone, second, -1)
+    (third,) = write(outbox.take, "test", [], 60)
+    assert [each.is_taken_over for each in (stalled, second, third)] == [False, True, False]
+
+
+def test_a_stalled_bot_cannot_replace_its_successors_upload(storage, easel):
+    job, write = submit(storage, "A"), storage.database.write
+    easel.finish_all()
+    (stalled,) = write(outbox.take, "test", [], -1)
+    write(outbox.announce_upload, stalled, "label", "never shown")
+    (successor,) = write(outbox.take, "test", [], 60)
+    write(outbox.announce_upload, successor, "label", "shown")
+    with pytest.raises(LeaseLostError):
+        write(outbox.announce_upload, stalled, "label", "late")
+    write(outbox.close, successor)
+    assert storage.database.read(outbox.labelled_posts, job.id) == {"label": "shown"}
+    assert owed(storage) == [(job.id, Step.RETIRE), (job.id, Step.REMOVE)]
 
 
 def test_a_status_that_was_edited_late_is_retired_once_more(storage, easel):

@@ -10,7 +10,7 @@ from sqlalchemy import delete, select, update
 
 from atelier_core.errors import LeaseLostError
 from atelier_core.queue import endings, leases
-from atelier_core.queue.turns import Outlook, lineup
+from atelier_core.queue.turns import lineup, spots_of
 from atelier_core.storage.tables import jobs, metadata, outbox
 from tests.support.installation import on_both_databases
 from tests.support.jobs import submit
@@ -102,8 +102,9 @@ def test_the_queue_behaves_like_its_model(storage, easel):
             assert dict(read(lambda db: db.execute(select(jobs.c.id, jobs.c.state)).all())) == self.model.states
             places = {spot.job_id: spot.place for spot in read(lineup) if spot.place}
             assert places == dict(zip(self.model.order(), itertools.count(1)))
-            own = read(lambda db: Outlook(db).spots_of("test:x", "A"))
-            assert all(places.get(spot.job_id, 0) == spot.place for spot in own)
+            for owner in set(self.model.owners.values()):
+                own = {spot.job_id: spot.place for spot in read(spots_of, *owner) if spot.place}
+                assert own == {job: place for job, place in places.items() if self.model.owners[job] == owner}
             results = read(lambda db: db.scalars(select(outbox.c.job_id).where(outbox.c.step == "result")).all())
             assert sorted(results) == sorted(self.model.having("done") + self.model.having("failed"))
 

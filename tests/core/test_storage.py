@@ -1,27 +1,33 @@
+import gc
+import math
 import shutil
 import sqlite3
 import subprocess
 import sys
 import time
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import atelier_migrations
+from atelier_core.commands.faces import Edit
 from atelier_core.commands.stylize import StyleSave, Stylize
 from atelier_core.community.styles import save_style
 from atelier_core.errors import RefusalError, UnavailableError
 from atelier_core.queue import endings, expiry, outbox
+from atelier_core.queue.census import take_census
 from atelier_core.queue.job import find_job
 from atelier_core.settings import Settings
 from atelier_core.storage import opening
 from atelier_core.storage.opening import open_storage
-from atelier_core.storage.tables import metadata
-from tests.support.installation import on_both_backends
+from atelier_core.storage.tables import metadata, scrubs
+from tests.support.installation import on_both_backends, on_both_databases
 from tests.support.jobs import submit
 
 
@@ -203,6 +209,76 @@ class TestManyMachines:
         with pytest.raises(UnavailableError, match="absent") as error, open_storage(Settings(database_url=url)):
             pass
         assert "hunter2" not in str(error.value)
+
+
+@pytest.mark.parametrize("backend", ["postgresql"], indirect=True)
+class TestForgettingOnPostgres:
+    @pytest.fixture
+    def secret(self, storage, easel, monkeypatch):
+        monkeypatch.setattr("atelier_core.storage.postgres.PAUSED_SHARE", math.inf)
+        secret = uuid.uuid4().hex
+        # Each step of a job leaves another dead copy of its row, and a long one is kept outside the row.
+        submit(storage, "A", Edit(prompt=secret))
+        submit(storage, "A", Edit(prompt=secret + "".join(map(chr, range(0x4E00, 0x4E00 + 900)))))
+        saver = submit(storage, "A", StyleSave(title=secret, painting=storage.files.put(b"a painting")))
+        storage.database.write(save_style, saver, secret)
+        easel.finish_all()
+        submit(storage, "A", Edit(prompt=secret))
+        easel.preview(easel.claim())
+        submit(storage, "B", Edit(prompt=f"kept {secret[::-1]}"))
+        return secret
+
+    @pytest.fixture
+    def is_on_disk(self, storage, postgres):
+        def search(words):
+            storage.database.write(lambda db: db.exec_driver_sql("CHECKPOINT"))
+            files = [path for path in (postgres.folder / "data").rglob("*") if path.is_file()]
+            return any(words.encode() in path.read_bytes() for path in files if "pg_wal" not in path.parts)
+
+        return search
+
+    def test_the_words_leave_every_file_but_the_log(self, storage, secret, is_on_disk):
+        storage.database.write(lambda db: db.exec_driver_sql("ANALYZE jobs, styles"))
+        storage.database.write(endings.forget, "test:home", "A")
+        assert is_on_disk(secret)
+        storage.database.scrub()
+        assert not is_on_disk(secret)
+        assert is_on_disk(f"kept {secret[::-1]}")
+        assert not storage.database.read(lambda db: db.execute(scrubs.select()).all())
+
+    @pytest.mark.parametrize("table", ["jobs", "workers"], ids=["which blocks it", "which keeps dead rows"])
+    def test_it_is_done_again_after_a_long_reader(self, storage, secret, is_on_disk, table):
+        def read_meanwhile(db):
+            db.exec_driver_sql(f"SELECT * FROM {table}")
+            storage.database.write(endings.forget, "test:home", "A")
+            storage.database.scrub()
+
+        storage.database.read(read_meanwhile)
+        assert is_on_disk(secret)
+        storage.database.scrub()
+        assert not is_on_disk(secret)
+
+    def test_tables_too_large_to_pause_for_are_left_to_the_operator(self, storage, secret, monkeypatch, caplog):
+        monkeypatch.setattr("atelier_core.storage.postgres.LARGEST_REWRITE_BYTES", 1000)
+        storage.database.write(endings.forget, "test:home", "A")
+        storage.database.scrub()
+        storage.database.scrub()
+        assert caplog.text.count("VACUUM FULL jobs, styles, challenges") == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it counts file descriptors")
+@on_both_databases
+def test_a_rush_of_threads_opens_no_more_files(storage):
+    gc.collect()
+    before = psutil.Process().num_fds()
+
+    def look(db):
+        take_census(db)
+        time.sleep(0.02)
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: storage.database.read(look), range(8)))
+    assert psutil.Process().num_fds() <= before
 
 
 def test_a_write_that_fills_the_disk_leaves_nothing_behind(storage, blob_names, monkeypatch):

@@ -1,6 +1,8 @@
 """Small picture files whose right reading is known."""
 
 import io
+import struct
+import zlib
 
 from PIL import Image
 
@@ -19,6 +21,10 @@ def encoded(picture, format, **options):
     file = io.BytesIO()
     picture.save(file, format, **options)
     return file.getvalue()
+
+
+def png_chunk(kind, body):
+    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
 def colour_at(picture, across, down):

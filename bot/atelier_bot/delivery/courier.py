@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.delivery.places import nonce, place_of
 from atelier_bot.messages import Message
 from atelier_bot.platform import Place, Platform, StatusGoneError, TooLargeError, UnreachableError
@@ -24,6 +26,8 @@ log = logging.getLogger(__name__)
 CALL_SECONDS = 300
 """Long enough for a large upload, or for a library that sleeps through a rate limit."""
 PARTING_SECONDS = 5
+TAKEOVER_SECONDS = 2
+"""For a bot that only lost its database for a while to record what it has posted, before another posts it again."""
 
 
 class Courier:
@@ -41,8 +45,10 @@ class Courier:
         self._sending = {channel: task for channel, task in self._sending.items() if not task.done()}
         platform, busy = self._platform.profile.name, list(self._sending)
         if await self._records.read(outbox.due, platform, busy):
+            held_until = time.monotonic() + self._lease_seconds
             for parcel in await self._records.write(outbox.take, platform, busy, self._lease_seconds):
-                self._sending[parcel.channel] = asyncio.create_task(self._deliver(parcel))
+                errand = Errand(self._records, parcel.job_id, parcel, held_until)
+                self._sending[parcel.channel] = asyncio.create_task(self._deliver(parcel, errand))
 
     async def stop(self) -> None:
         """Let calls in flight finish: one that is cut off is made again later, and might post twice."""
@@ -52,11 +58,12 @@ class Courier:
             task.cancel()
         await asyncio.gather(*self._sending.values(), return_exceptions=True)
 
-    async def _deliver(self, parcel: Parcel) -> None:
+    async def _deliver(self, parcel: Parcel, errand: Errand) -> None:
         current_job.set(parcel.job_id)
+        current_errand.set(errand)
         write = self._records.insist
         try:
-            receipt = await self._call_holding_lease(parcel)
+            receipt = await self._call_holding_lease(parcel, errand)
         except UnreachableError as error:
             log.warning("The %s cannot be delivered: %s", parcel.step, error)
             await write(outbox.retry_if_let_back, parcel)
@@ -68,15 +75,28 @@ class Courier:
         else:
             await write(outbox.close, parcel, receipt)
 
-    async def _call_holding_lease(self, parcel: Parcel) -> str | None:
-        call = asyncio.create_task(asyncio.wait_for(self._call(parcel), CALL_SECONDS))
+    async def _call_holding_lease(self, parcel: Parcel, errand: Errand) -> str | None:
+        renewing = asyncio.create_task(self._keep_renewing(parcel, errand))
         try:
-            while not (await asyncio.wait([call], timeout=self._lease_seconds / 3))[0]:
-                with suppress(SQLAlchemyError):  # a call that is cut off might post twice
-                    await self._records.write(outbox.postpone, parcel, self._lease_seconds)
-            return call.result()
+            if parcel.is_taken_over:
+                await asyncio.sleep(TAKEOVER_SECONDS)
+                await self._renew(parcel, errand)
+                errand.require_lease()
+            return await asyncio.wait_for(self._call(parcel), CALL_SECONDS)
         finally:
-            call.cancel()
+            renewing.cancel()
+
+    async def _keep_renewing(self, parcel: Parcel, errand: Errand) -> None:
+        """A lost lease does not cut off a call in flight, which might then post twice. It stops the next one."""
+        while True:
+            await asyncio.sleep(self._lease_seconds / 3)
+            with suppress(SQLAlchemyError):
+                await self._renew(parcel, errand)
+
+    async def _renew(self, parcel: Parcel, errand: Errand) -> None:
+        asked_at = time.monotonic()
+        is_held = await self._records.write(outbox.renew, parcel, self._lease_seconds)
+        errand.held_until = asked_at + self._lease_seconds if is_held else asked_at
 
     async def _call(self, parcel: Parcel) -> str | None:
         if parcel.step is Step.REMOVE and parcel.subject:

@@ -36,5 +36,5 @@ async def repeat(chore: Callable[[], Awaitable[None]], rest_seconds: float) -> N
         except Exception:
             log.exception("%s failed", chore.__name__)
             await asyncio.sleep(AFTER_ERROR_SECONDS)
-        # A chore that has grown slow, as statuses do with thousands waiting, must leave time for requests.
+        # A chore that has grown slow, as it will when thousands of posts are owed, must leave time for requests.
         await asyncio.sleep(max(rest_seconds, min(AFTER_ERROR_SECONDS, 4 * (time.monotonic() - started))))

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from atelier_bot.delivery.duty import Duty
+from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.delivery.places import nonce, place_of
 from atelier_bot.messages import Line
 from atelier_bot.platform import Platform, StatusGoneError, UnreachableError
@@ -15,11 +16,12 @@ from atelier_bot.wording import jobs as wording
 from atelier_core.logs import current_job
 from atelier_core.queue import outbox, submission
 from atelier_core.queue.job import UNFINISHED, State, find_job, has_ended
-from atelier_core.queue.turns import Spot, lineup
+from atelier_core.queue.turns import Spot, lineup, running_spots
 
 log = logging.getLogger(__name__)
 
 EDIT_SECONDS = 30
+SPOTS_PER_SECOND = 1000
 
 
 @dataclass
@@ -40,6 +42,7 @@ class Statuses:
         self._duty = Duty(f"{platform.profile.name} statuses", records, lease_seconds)
         self._shown: dict[int, Shown] = {}
         self._last_edit: dict[str, float] = {}  # by community
+        self._lineup_due = -math.inf
         self._edits: set[asyncio.Task[None]] = set()
 
     def lock(self, job_id: int) -> asyncio.Lock:
@@ -48,10 +51,8 @@ class Statuses:
 
     async def refresh(self) -> None:
         """Start the most pressing edit in each community that has budget for one."""
-        profile = self._platform.profile
-        spots = [spot for spot in await self._records.read(lineup) if spot.platform == profile.name]
-        moment, unfinished = time.monotonic(), {spot.job_id for spot in spots}
-        self._shown = {id_: shown for id_, shown in self._shown.items() if id_ in unfinished or shown.lock.locked()}
+        profile, spots = self._platform.profile, await self._read_spots()
+        moment = time.monotonic()
         if spots and not await self._duty.is_held():  # two bots would upload each preview twice
             self._shown |= {spot.job_id: Shown(None, moment, spot.has_preview) for spot in spots}
             return
@@ -75,6 +76,16 @@ class Statuses:
         await asyncio.gather(*self._edits, return_exceptions=True)
         await self._duty.give_up()
 
+    async def _read_spots(self) -> list[Spot]:
+        """The running jobs, and those that wait too unless there are so many that reading them would slow requests."""
+        name, moment = self._platform.profile.name, time.monotonic()
+        if moment < self._lineup_due:
+            return [spot for spot in await self._records.read(running_spots) if spot.platform == name]
+        spots = await self._records.read(lineup)
+        self._lineup_due, unfinished = moment + len(spots) / SPOTS_PER_SECOND, {spot.job_id for spot in spots}
+        self._shown = {id_: shown for id_, shown in self._shown.items() if id_ in unfinished or shown.lock.locked()}
+        return [spot for spot in spots if spot.platform == name]
+
     def _is_stale(self, spot: Spot, moment: float) -> bool:
         shown, pace = self._shown[spot.job_id], self._platform.profile.pace
         if shown.unreachable or shown.lock.locked():
@@ -86,6 +97,7 @@ class Statuses:
 
     async def _edit(self, spot: Spot, shown: Shown) -> None:
         current_job.set(spot.job_id)
+        current_errand.set(Errand(self._records, spot.job_id))
         try:
             async with asyncio.timeout(EDIT_SECONDS):
                 await self._show(spot)
@@ -104,13 +116,11 @@ class Statuses:
             return
         message = wording.status(job, spot)
         try:
-            extra = await self._platform.update(job.status_receipt, message)
+            await self._platform.update(job.status_receipt, message)
         except StatusGoneError:
             place = replace(place_of(job), status=None)
             receipt = await self._platform.post(place, message, nonce=nonce(job.id, job.created_at, job.status_receipt))
             await self._records.insist(submission.accept, job.id, receipt)
         else:
-            if extra:
-                await self._records.insist(outbox.record_post, job.id, outbox.Step.PREVIEW, extra)
             if await self._records.read(has_ended, job.id):  # another bot may have retired it before this edit landed
                 await self._records.insist(outbox.retire_again, job.id)

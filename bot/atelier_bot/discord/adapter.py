@@ -1,6 +1,7 @@
 """The Discord adapter: signing in, registering commands, and the connection."""
 
 import asyncio
+from http import HTTPStatus
 from typing import Any
 
 import aiohttp
@@ -17,7 +18,7 @@ from atelier_bot.discord.permissions import invite_link
 from atelier_bot.discord.posts import Posts
 from atelier_bot.discord.router import Router
 from atelier_bot.platform import Pace, Profile
-from atelier_core.errors import RefusalError
+from atelier_core.errors import RefusalError, UnavailableError
 from atelier_core.settings import BotSettings
 
 PACE = Pace(running=5, waiting=20, community=1.5)
@@ -53,7 +54,11 @@ class DiscordAdapter(Posts):
         except discord.LoginFailure:
             raise RefusalError(f"{WRONG_TOKEN}. {NEW_TOKEN}") from None
         except NETWORK_ERRORS as error:
-            raise RefusalError(f"Atelier could not start on Discord: {error}") from None
+            if not _may_pass(error):
+                raise RefusalError(f"Atelier could not start on Discord: {error}") from None
+            await self.client.http.close()  # each sign-in opens a session, and the connector closes with the first
+            self.client.http.connector = discord.utils.MISSING
+            raise UnavailableError(f"Discord could not be reached: {error!r}.") from None
         self._layout = Layout(Markup(conversation.commands, ids), conversation.read_file)
         router = Router(conversation, actions, self._layout)
 
@@ -114,3 +119,9 @@ class DiscordAdapter(Posts):
                 definition["integration_types"] = [INSTALLED_IN_SERVER]  # a member's own install brings no bot
             registered = await self.client.http.bulk_upsert_global_commands(application_id, definitions)
         return {command["name"]: str(command["id"]) for command in registered}
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, discord.HTTPException):
+        return error.status == HTTPStatus.TOO_MANY_REQUESTS or error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    return True

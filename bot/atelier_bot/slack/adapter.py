@@ -19,6 +19,7 @@ from atelier_bot.slack.tokens import APP_TOKEN, BOT_TOKEN, OfflineError, SetUpEr
 from atelier_bot.slack.transfers import Transfers
 from atelier_bot.slack.web import Web
 from atelier_bot.slack.workspace import MAIN_COMMAND
+from atelier_core.errors import UnavailableError
 from atelier_core.settings import BotSettings
 
 # Of the 50 edits a minute that Slack allows, this leaves 20 for the statuses of jobs that have ended.
@@ -53,6 +54,13 @@ class SlackAdapter:
         self._closing = AsyncExitStack()
 
     async def open(self, conversation: Conversation) -> str:
+        try:
+            return await self._connect(conversation)
+        except OfflineError as error:
+            await self.close()
+            raise UnavailableError(error.finding.detail) from None
+
+    async def _connect(self, conversation: Conversation) -> str:
         web = self._web = self._open_web(BOT_TOKEN.read(self._settings.slack_bot_token))
         workspace = await tokens.sign_in(web.client, self._settings)
         url = await tokens.socket_url(web.client, self._settings)
@@ -101,12 +109,10 @@ class SlackAdapter:
         return [found, Finding(APP_TOKEN.subject, "opens Socket Mode")]
 
     async def post(self, place: Place, message: Message, *, nonce: str) -> str:
-        """Slack has nothing like a nonce."""
-        return str(await self._posts.deliver(place, message))
+        return str(await self._posts.deliver(place, message, nonce))
 
-    async def update(self, status: str, message: Message) -> str | None:
-        preview = await self._posts.update(status, message)
-        return str(preview) if preview else None
+    async def update(self, status: str, message: Message) -> None:
+        await self._posts.update(status, message)
 
     async def retire(self, status: str, summary: Message) -> None:
         """The status stays, shortened, because it may head the result's thread."""

@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
+from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.messages import Message
 from atelier_bot.platform import Place, StatusGoneError
 from atelier_bot.slack.blocks import draw
@@ -28,60 +29,76 @@ class Posts:
         self._workspace = workspace
         self._people = people
         self._transfers = transfers
-        self._previewed: dict[str, int] = {}  # the last third shown, by status
 
-    async def deliver(self, place: Place, message: Message) -> Receipt:
+    async def deliver(self, place: Place, message: Message, nonce: str) -> Receipt:
         if place.status:
             status = Receipt.parse(place.status)
-            return await self.send(status.channel, status.replies, message, Urgency.RESULT)
-        return await self.send(place.direct_to or place.channel, "", message, Urgency.RESULT)
+            return await self.send(status.channel, status.replies, message, Urgency.RESULT, nonce)
+        return await self.send(place.direct_to or place.channel, "", message, Urgency.RESULT, nonce)
 
-    async def send(self, channel: str, thread: str, message: Message, urgency: Urgency) -> Receipt:
+    async def send(self, channel: str, thread: str, message: Message, urgency: Urgency, nonce: str = "") -> Receipt:
         try:
-            return await self._send(channel, thread, message, urgency)
+            return await self._send(Receipt(channel, thread=thread), message, urgency, nonce)
         except NoThreadError:
-            return await self._send(channel, "", message, urgency)
+            return await self._send(Receipt(channel), message, urgency, nonce)
 
-    async def update(self, status: str, message: Message) -> Receipt | None:
-        is_last = not message.buttons
-        if is_last:
-            self._previewed.pop(status, None)
-        receipt, urgency = Receipt.parse(status), Urgency.RESULT if is_last else Urgency.PROGRESS
+    async def update(self, status: str, message: Message) -> None:
+        receipt, urgency = Receipt.parse(status), Urgency.PROGRESS if message.buttons else Urgency.RESULT
         content = await self._draw(message)
         await self._web.call("chat.update", urgency, channel=receipt.channel, ts=receipt.ts, parse="none", **content)
-        third = min(int((message.progress or 0) * PREVIEWS), PREVIEWS - 1)
-        is_busy = self._web.methods["files.getUploadURLExternal"].backlog
-        if not message.files or third <= self._previewed.get(status, -1) or is_busy:
-            return None
-        self._previewed[status] = third
-        return await self._send(receipt.channel, receipt.replies, message, urgency, files_only=True)
+        await self._preview(Receipt(receipt.channel, thread=receipt.replies), message)
 
     async def remove(self, receipt: Receipt) -> None:
-        self._previewed.pop(str(receipt), None)
         await self._transfers.delete(receipt.files)
         if receipt.ts:
             with suppress(StatusGoneError):
                 await self._web.call("chat.delete", channel=receipt.channel, ts=receipt.ts)
 
-    async def _send(
-        self, channel: str, thread: str, message: Message, urgency: Urgency, *, files_only: bool = False
-    ) -> Receipt:
+    async def _send(self, where: Receipt, message: Message, urgency: Urgency, nonce: str) -> Receipt:
         """The words follow the files as a message of their own, because an upload's reply has no `ts`."""
-        content = await self._draw(message)
-        receipt = Receipt(channel, thread=thread, files=await self._transfers.stage(message.files, urgency))
+        content, errand = await self._draw(message), current_errand.get()
+        if errand is None:
+            return await self._send_once(where, message, content, urgency)
+        if errand.parcel is None:  # a status, in place of one that was deleted
+            await self._preview(where, message)
+        elif message.files and not await self._is_shown((await errand.uploads()).get(nonce), where):
+            await self._upload(errand, nonce, where, message, urgency)
+        return await self._say(where, content, urgency)
+
+    async def _send_once(self, where: Receipt, message: Message, content: Json, urgency: Urgency) -> Receipt:
+        staged = replace(where, files=await self._transfers.stage(message.files, urgency))
         try:
-            if receipt.files:
-                await self._transfers.share(receipt.files, channel, thread, urgency)
-            if files_only:
-                return receipt
-            quiet = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
-            posted = await self._web.call(
-                "chat.postMessage", urgency, channel=channel, thread_ts=thread, **quiet, **content
-            )
+            if staged.files:
+                await self._transfers.share(staged, urgency)
+            return await self._say(staged, content, urgency)
         except BaseException:  # cancellation too: no receipt will name these files, so nothing could erase them later
-            await self._withdraw(receipt)
+            await self._withdraw(staged)
             raise
-        return replace(receipt, channel=posted["channel"], ts=posted["ts"])
+
+    async def _preview(self, where: Receipt, message: Message) -> None:
+        errand, is_busy = current_errand.get(), self._web.methods["files.getUploadURLExternal"].backlog
+        if not (errand and message.files) or is_busy:
+            return
+        marks = (f"third {min(int((message.progress or 0) * PREVIEWS), PREVIEWS - 1)}", message.files[0].key)
+        if not any(mark in label for label in await errand.uploads() for mark in marks):
+            await self._upload(errand, ", ".join(marks), where, message, Urgency.PROGRESS)
+
+    async def _is_shown(self, receipt: str | None, where: Receipt) -> bool:
+        """Whether an earlier try got as far as showing its files there."""
+        earlier = Receipt.parse(receipt) if receipt else None
+        return bool(earlier and earlier.thread == where.thread and await self._transfers.holder(earlier.files[0]))
+
+    async def _upload(self, errand: Errand, label: str, where: Receipt, message: Message, urgency: Urgency) -> None:
+        staged = replace(where, files=await self._transfers.stage(message.files, urgency))
+        async with errand.showing(label, str(staged)):
+            await self._transfers.share(staged, urgency)
+
+    async def _say(self, where: Receipt, content: Json, urgency: Urgency) -> Receipt:
+        quiet = {"mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
+        posted = await self._web.call(
+            "chat.postMessage", urgency, channel=where.channel, thread_ts=where.thread, **quiet, **content
+        )
+        return replace(where, channel=posted["channel"], ts=posted["ts"])
 
     async def _withdraw(self, receipt: Receipt) -> None:
         try:

@@ -12,6 +12,7 @@ from yarl import URL
 from atelier_bot.messages import File
 from atelier_bot.platform import StatusGoneError, TooLargeError, UnreachableError, Upload
 from atelier_bot.slack.pacing import Urgency
+from atelier_bot.slack.receipts import Receipt
 from atelier_bot.slack.web import NoFileError, Web
 from atelier_bot.slack.workspace import Json
 from atelier_bot.wording.phrases import shorten
@@ -47,30 +48,30 @@ class Transfers:
         """Send the bytes and return the files' ids. No one sees them yet, and Slack discards any left unshared."""
         return tuple([await self._stage(file, urgency) for file in files])
 
-    async def share(self, files: Sequence[str], channel: str, thread: str, urgency: Urgency) -> None:
+    async def share(self, staged: Receipt, urgency: Urgency) -> None:
         # Only `channels` takes a member's id.
-        target = {"channels" if channel.startswith(("U", "W")) else "channel_id": channel}
-        listed = [{"id": file} for file in files]
-        await self._web.call("files.completeUploadExternal", urgency, files=listed, thread_ts=thread, **target)
+        target = {"channels" if staged.channel.startswith(("U", "W")) else "channel_id": staged.channel}
+        listed = [{"id": file} for file in staged.files]
+        await self._web.call("files.completeUploadExternal", urgency, files=listed, thread_ts=staged.thread, **target)
 
     async def delete(self, files: Sequence[str]) -> None:
         """Delete files that were shared together, and the message that Slack made to hold them."""
-        holders = await self._holders(files[0]) if files else []
+        holder = await self.holder(files[0]) if files else None
         for file in files:
             with suppress(NoFileError):
                 await self._web.call("files.delete", file=file)
-        for channel, ts in holders:
+        if holder:
             with suppress(StatusGoneError, UnreachableError):
-                await self._web.call("chat.delete", channel=channel, ts=ts)
+                await self._web.call("chat.delete", channel=holder.channel, ts=holder.ts)
 
-    async def _holders(self, file: str) -> list[tuple[str, str]]:
-        """An upload's reply names no message. Later shares, which members made, are not Atelier's to delete."""
+    async def holder(self, file: str) -> Receipt | None:
+        """The message that shows a file, which an upload's reply does not name. Later shares are members' own."""
         try:
             shares = (await self._web.call("files.info", file=file))["file"].get("shares", {})
         except NoFileError:
-            return []
-        found = [(channel, each["ts"]) for kind in shares.values() for channel, made in kind.items() for each in made]
-        return sorted(found, key=lambda holder: float(holder[1]))[:1]
+            return None
+        made = [(channel, each) for kind in shares.values() for channel, listed in kind.items() for each in listed]
+        return min((Receipt(channel, each["ts"]) for channel, each in made), key=lambda at: float(at.ts), default=None)
 
     async def _stage(self, file: File, urgency: Urgency) -> str:
         """The SDK's own upload would hold all of a message's files in memory, and its calls could not be paced."""

@@ -7,9 +7,14 @@ from typing import Any
 
 import aiohttp
 from slack_sdk.errors import SlackApiError
-from slack_sdk.http_retry.builtin_async_handlers import AsyncRateLimitErrorRetryHandler, async_default_handlers
+from slack_sdk.http_retry.builtin_async_handlers import (
+    AsyncConnectionErrorRetryHandler,
+    AsyncRateLimitErrorRetryHandler,
+)
+from slack_sdk.http_retry.request import HttpRequest
 from slack_sdk.web.async_client import AsyncWebClient
 
+from atelier_bot.delivery.errand import current_errand
 from atelier_bot.platform import StatusGoneError, TooLargeError, UnreachableError
 from atelier_bot.slack.pacing import Gate, Urgency
 from atelier_bot.slack.workspace import Json
@@ -37,6 +42,7 @@ METHODS = {
     "views.open": Method(None, 100),
     "views.update": Method(None, 100),
 }
+POSTING = ("chat.postMessage", "files.completeUploadExternal")
 POSTS_PER_CHANNEL_MINUTE = 60
 TIMEOUT = aiohttp.ClientTimeout(total=240, sock_connect=15, sock_read=30)
 
@@ -75,10 +81,18 @@ FAILURES = (AtelierError, SlackApiError, aiohttp.ClientError, TimeoutError)
 """All that a call raises through no fault in Atelier."""
 
 
+class Reconnecting(AsyncConnectionErrorRetryHandler):
+    """A delivery's own next try comes with checks against a repeat, which the SDK's would skip."""
+
+    async def _can_retry_async(self, *, request: HttpRequest, **attempt: Any) -> bool:
+        is_delivery = current_errand.get() is not None and any(method in request.url for method in POSTING)
+        return not is_delivery and await super()._can_retry_async(request=request, **attempt)
+
+
 class Web:
     def __init__(self, token: str, api_url: str, minute_seconds: float) -> None:
         self.session = aiohttp.ClientSession(timeout=TIMEOUT)
-        retries = [*async_default_handlers(), AsyncRateLimitErrorRetryHandler(max_retry_count=2)]
+        retries = [Reconnecting(), AsyncRateLimitErrorRetryHandler(max_retry_count=2)]
         self.client = AsyncWebClient(token, api_url, session=self.session, retry_handlers=retries)
         self.methods = {
             name: Gate(method.per_minute // method.spread, minute_seconds / method.spread)
@@ -94,6 +108,8 @@ class Web:
                 channel = self.channels[given["channel"]]
                 await turns.enter_async_context(channel.turn(urgency))
             await turns.enter_async_context(self.methods[method].turn(urgency))
+            if method in POSTING and (errand := current_errand.get()):
+                errand.require_lease()
             try:
                 response = await getattr(self.client, method.replace(".", "_"))(**given)
             except SlackApiError as error:

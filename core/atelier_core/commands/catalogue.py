@@ -18,12 +18,11 @@ GROUPS = {"style": "Saved styles and challenges", "moderate": "Rules and limits,
 
 REQUESTS: dict[str, type[Request]] = {command.name: command for command in COMMANDS if issubclass(command, Request)}
 REQUESTS[Video.name] = Video  # made only by a button
-REQUEST_FORMAT = 1
 
 
 def dump_request(request: Request) -> dict[str, Any]:
     """Defaults are stored too, so that a later change of default leaves old jobs as they were."""
-    return {"format": REQUEST_FORMAT, "command": request.name, "values": request.model_dump(mode="json")}
+    return {"command": request.name, "values": request.model_dump(mode="json")}
 
 
 def load_request(stored: dict[str, Any]) -> Request:

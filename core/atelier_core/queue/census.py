@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from atelier_core.queue.job import UNFINISHED, State
+from atelier_core.queue.job import UNFINISHED, State, is_in
 from atelier_core.queue.workers import Worker, living_workers
 from atelier_core.storage.database import now
 from atelier_core.storage.files import stored_bytes
@@ -24,9 +24,9 @@ class Census:
 
 
 def take_census(db: Connection) -> Census:
-    by_state = select(jobs.c.state, func.count()).where(jobs.c.state.in_(UNFINISHED)).group_by(jobs.c.state)
+    by_state = select(jobs.c.state, func.count()).where(is_in(*UNFINISHED)).group_by(jobs.c.state)
     counts = dict(db.execute(by_state).all())
-    oldest = db.scalar(select(func.min(jobs.c.created_at)).where(jobs.c.state == State.WAITING))
+    oldest = db.scalar(select(func.min(jobs.c.created_at)).where(is_in(State.WAITING)))
     return Census(
         unfinished={state: counts.get(state, 0) for state in UNFINISHED},
         longest_wait_seconds=now(db) - oldest if oldest else 0,

@@ -4,10 +4,10 @@ from sqlalchemy import Connection, delete, exists, select, update
 
 from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, State, find_jobs, jobs_of
+from atelier_core.queue.lines import recount
 from atelier_core.queue.outbox import Step
 from atelier_core.queue.tallies import count_ended
-from atelier_core.queue.turns import recount
-from atelier_core.storage.database import now, upsert, wake_workers
+from atelier_core.storage.database import ask_for_scrub, now, upsert, wake_workers
 from atelier_core.storage.files import release
 from atelier_core.storage.tables import challenges, communities, contributors, jobs, members, styles
 
@@ -59,6 +59,7 @@ def forget(db: Connection, community: str, member: str) -> int:
     for job in found:
         erase(db, job.id)
     if db.scalar(select(exists().where(communities.c.id == community))):
+        ask_for_scrub(db)
         times = times_forgotten(db, community, member) + 1
         upsert(db, members, community=community, id=member, times_forgotten=times)
     return len(found)

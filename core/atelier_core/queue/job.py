@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, literal_column, select
 
 from atelier_core.commands.base import Request
 from atelier_core.commands.catalogue import load_request
@@ -25,6 +25,11 @@ class State(StrEnum):
 UNFINISHED = (State.NEW, State.WAITING, State.RUNNING)
 
 
+def is_in(*states: State) -> ColumnElement[bool]:
+    """Written into the SQL, since a prepared plan has to know that these are the few jobs and not the million done."""
+    return jobs.c.state.in_([literal_column(f"'{state}'") for state in states])
+
+
 class Role(StrEnum):
     """What a file is to its result, in the order in which a message shows them."""
 
@@ -34,6 +39,7 @@ class Role(StrEnum):
     COMPARISON = "before-and-after"
     PROGRESS = "progress"
     BEFORE = "before"
+    THUMBNAIL = "thumbnail"
 
 
 class StoredFile(BaseModel):
@@ -95,14 +101,18 @@ class Job:
     """Its files are gone."""
 
 
+_BY_ID = select(jobs).where(jobs.c.id == bindparam("id"), jobs.c.request.is_not(None))
+
+
 def find_jobs(db: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Job]:
     """The jobs that are not erased, newest first."""
     query = select(jobs).where(jobs.c.request.is_not(None), *conditions).order_by(jobs.c.id.desc()).limit(limit)
-    return [_to_job(row) for row in db.execute(query)]
+    return [to_job(row) for row in db.execute(query)]
 
 
 def find_job(db: Connection, job_id: int) -> Job | None:
-    return next(iter(find_jobs(db, jobs.c.id == job_id)), None)
+    row = db.execute(_BY_ID, {"id": job_id}).first()
+    return to_job(row) if row else None
 
 
 def has_ended(db: Connection, job_id: int) -> bool:
@@ -119,7 +129,7 @@ def jobs_of(
     limit: int | None = None,
 ) -> list[Job]:
     older = [jobs.c.id < before] if before else []
-    theirs = (jobs.c.community == community, jobs.c.member == member, jobs.c.state.in_(states), ~jobs.c.expired)
+    theirs = (jobs.c.community == community, jobs.c.member == member, is_in(*states), ~jobs.c.expired)
     return find_jobs(db, *theirs, *older, limit=limit)
 
 
@@ -132,7 +142,7 @@ def _to_source(row: Row[Any]) -> Source:
     return Source(*(getattr(row, field.name) for field in fields(Source)))
 
 
-def _to_job(row: Row[Any]) -> Job:
+def to_job(row: Row[Any]) -> Job:
     return Job(
         id=row.id,
         source=_to_source(row),

@@ -3,23 +3,29 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, exists, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
 from atelier_core.commands.stylize import StyleSave
 from atelier_core.errors import LeaseLostError
 from atelier_core.queue import outbox
 from atelier_core.queue.endings import end
-from atelier_core.queue.job import Job, Outcome, State, StoredFile, find_jobs
-from atelier_core.queue.tallies import paces
-from atelier_core.queue.turns import in_turn_order, recount, take_turn
-from atelier_core.storage.database import now, wake_workers
+from atelier_core.queue.job import Job, Outcome, State, StoredFile, is_in, to_job
+from atelier_core.queue.lines import next_job, recount, take_turn
+from atelier_core.storage.database import NOW, wake_workers
 from atelier_core.storage.files import hold, release
-from atelier_core.storage.tables import jobs, members
+from atelier_core.storage.tables import jobs
 
 MAX_CRASHES = 3
-HEADS_AT_ONCE = 16
 CRASHED = "This job stopped the worker each time it ran; try a smaller size or other pictures."
 BACK_IN_LINE = {"state": State.WAITING, "lease_until": None, "progress": 0}
+
+_LAPSED = select(*jobs.c["id", "state", "crashes"]).where(is_in(State.NEW, State.RUNNING), jobs.c.lease_until < NOW)
+_START = (
+    update(jobs)
+    .where(jobs.c.id == bindparam("job_id"))
+    .values(state=State.RUNNING, started_at=NOW, lease_until=NOW + bindparam("seconds"), claim=jobs.c.claim + 1)
+    .returning(jobs)
+)
 
 
 @dataclass(frozen=True)
@@ -31,28 +37,23 @@ class Lease:
 
 def has_work(db: Connection, within_seconds: float | None = None) -> bool:
     """A look that takes no lock, for an idle worker to repeat."""
-    return _next_job(db, within_seconds) is not None or bool(db.scalar(select(exists().where(_expired(now(db))))))
+    return next_job(db, within_seconds) is not None or bool(db.execute(_LAPSED).all())
 
 
 def claim(db: Connection, lease_seconds: float, within_seconds: float | None = None) -> Lease | None:
     """Take the job whose turn it is or, with `within_seconds`, the first that is quick and has never crashed."""
-    moment = now(db)
-    _recover(db, moment)
-    job_id = _next_job(db, within_seconds)
+    _recover(db)
+    job_id = next_job(db, within_seconds)
     if job_id is None:
         return None
-    started = {"state": State.RUNNING, "started_at": moment, "lease_until": moment + lease_seconds}
-    taking = update(jobs).where(jobs.c.id == job_id).values(**started, claim=jobs.c.claim + 1)
-    number, crashes = db.execute(taking.returning(jobs.c.claim, jobs.c.crashes)).one()
-    (job,) = find_jobs(db, jobs.c.id == job_id)
-    take_turn(db, job.source.community, job.source.member)
-    recount(db, job.source.community, job.source.member)
-    return Lease(job, number, crashes)
+    row = db.execute(_START, {"job_id": job_id, "seconds": lease_seconds}).one()
+    take_turn(db, row.community, row.member)
+    return Lease(to_job(row), row.claim, row.crashes)
 
 
 def renew(db: Connection, lease: Lease, lease_seconds: float, progress: float) -> None:
     """Raises LeaseLostError once the job is cancelled, which is how its worker learns of that."""
-    _fenced(db, lease, lease_until=now(db) + lease_seconds, progress=progress)
+    _fenced(db, lease, lease_until=NOW + lease_seconds, progress=progress)
 
 
 def show_preview(db: Connection, lease: Lease, preview: StoredFile, progress: float) -> None:
@@ -105,33 +106,14 @@ def _rejoin(db: Connection, job_id: int) -> None:
     wake_workers(db)
 
 
-def _next_job(db: Connection, within_seconds: float | None) -> int | None:
-    busy = set(db.execute(select(jobs.c.community, jobs.c.member).where(jobs.c.state == State.RUNNING)))
-    lines = db.execute(in_turn_order(members.c.community, members.c.id, members.c.first_job)).all()
-    heads = [first_job for community, member, first_job in lines if (community, member) not in busy]
-    pace = paces(db) if within_seconds is not None and heads else {}
-    for start in range(0, len(heads), HEADS_AT_ONCE):  # nearly always the very first will do
-        some = heads[start : start + HEADS_AT_ONCE]
-        found = db.execute(select(*jobs.c["id", "state", "command", "effort", "crashes"]).where(jobs.c.id.in_(some)))
-        for job in sorted(found, key=lambda job: some.index(job.id)):
-            fits = within_seconds is None or (job.effort * pace[job.command] <= within_seconds and not job.crashes)
-            if job.state == State.WAITING and fits:
-                return int(job.id)
-    return None
-
-
 def _fenced(db: Connection, lease: Lease, **values: Any) -> None:
     owned = (jobs.c.id == lease.job.id, jobs.c.claim == lease.claim, jobs.c.state == State.RUNNING)
     if not db.execute(update(jobs).where(*owned).values(values)).rowcount:
         raise LeaseLostError(lease.job.id)
 
 
-def _expired(moment: float) -> ColumnElement[bool]:
-    return jobs.c.state.in_((State.NEW, State.RUNNING)) & (jobs.c.lease_until < moment)
-
-
-def _recover(db: Connection, moment: float) -> None:
-    for row in db.execute(select(jobs.c.id, jobs.c.state, jobs.c.crashes).where(_expired(moment))).all():
+def _recover(db: Connection) -> None:
+    for row in db.execute(_LAPSED).all():
         crashes = row.crashes + (row.state == State.RUNNING)
         this = update(jobs).where(jobs.c.id == row.id)
         db.execute(this.values(**BACK_IN_LINE, crashes=crashes))

@@ -3,10 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, exists, insert, select, update
 
-from atelier_core.storage.database import insert_new, now
+from atelier_core.errors import LeaseLostError
+from atelier_core.storage.database import NOW, insert_new, now
 from atelier_core.storage.tables import asks, jobs, outbox, posts
 
 LONGEST_BACKOFF_SECONDS = 300
@@ -16,8 +18,9 @@ SHUT_OUT_SECONDS = 24 * 3600
 
 
 class Step(StrEnum):
-    STATUS = "status"  # these two are recorded as posted, but never owed: late progress is of no use
+    STATUS = "status"  # these three are recorded as posted, but never owed: late progress is of no use
     PREVIEW = "preview"
+    UPLOAD = "upload"  # another step's files, where they are a post of their own
     RESULT = "result"
     RETIRE = "retire"  # the status message has done its work
     SHARE = "share"
@@ -36,11 +39,23 @@ class Parcel:
     attempts: int
     lighter: int
     """How many times the platform has refused its files as too large."""
+    is_taken_over: bool
+    """The last try never ended: its bot died, or has stalled and may yet finish."""
+
+
+_earlier = outbox.alias()
+_DUE = (
+    select(outbox, jobs.c.channel)
+    .join(jobs)
+    .where(jobs.c.platform == bindparam("platform"), outbox.c.due_at <= NOW, jobs.c.channel.not_in(bindparam("busy")))
+    .where(~exists().where(_earlier.c.job_id == outbox.c.job_id, _earlier.c.id < outbox.c.id))
+    # Of a channel's rows the last one here is kept: the oldest result, or else the oldest.
+    .order_by(outbox.c.step == Step.RESULT, outbox.c.id.desc())
+)
 
 
 def send(db: Connection, job_id: int, step: Step, subject: str | None = None) -> None:
-    moment = now(db)
-    db.execute(insert(outbox).values(job_id=job_id, step=step, subject=subject, created_at=moment, due_at=moment))
+    db.execute(insert(outbox).values(job_id=job_id, step=step, subject=subject, created_at=NOW, due_at=NOW))
 
 
 def send_once(db: Connection, job_id: int, step: Step, member: str) -> bool:
@@ -56,27 +71,24 @@ def askers(db: Connection, job_id: int, step: Step) -> list[str]:
 
 def due(db: Connection, platform: str, busy_channels: Collection[str]) -> list[Parcel]:
     """At most one parcel for each channel, so that a slow or broken channel holds up no other."""
-    earlier = outbox.alias()
-    must_wait = exists().where(earlier.c.job_id == outbox.c.job_id, earlier.c.id < outbox.c.id)
-    ready = (jobs.c.platform == platform, outbox.c.due_at <= now(db), jobs.c.channel.not_in(busy_channels), ~must_wait)
-    # Of a channel's rows the last one here is kept: the oldest result, or else the oldest.
-    order = (outbox.c.step == Step.RESULT, outbox.c.id.desc())
-    rows = db.execute(select(outbox, jobs.c.channel).join(jobs).where(*ready).order_by(*order))
-    return [
-        Parcel(row.id, row.job_id, row.channel, Step(row.step), row.subject, row.attempts + 1, row.lighter)
-        for row in {row.channel: row for row in rows}.values()
-    ]
+    rows = db.execute(_DUE, {"platform": platform, "busy": list(busy_channels)})
+    return [_to_parcel(row) for row in {row.channel: row for row in rows}.values()]
 
 
 def take(db: Connection, platform: str, busy_channels: Collection[str], lease_seconds: float) -> list[Parcel]:
     parcels = due(db, platform, busy_channels)
     taken = update(outbox).where(outbox.c.id.in_([parcel.id for parcel in parcels]))
-    db.execute(taken.values(attempts=outbox.c.attempts + 1, due_at=now(db) + lease_seconds))
+    db.execute(taken.values(attempts=outbox.c.attempts + 1, due_at=NOW + lease_seconds, is_in_hand=True))
     return parcels
 
 
+def renew(db: Connection, parcel: Parcel, lease_seconds: float) -> bool:
+    """Say whether it is still owed, and still this bot's to send."""
+    return bool(db.execute(update(outbox).where(_still_held(parcel)).values(due_at=NOW + lease_seconds)).rowcount)
+
+
 def postpone(db: Connection, parcel: Parcel, seconds: float) -> None:
-    db.execute(update(outbox).where(_still_held(parcel)).values(due_at=now(db) + seconds))
+    db.execute(update(outbox).where(_still_held(parcel)).values(due_at=NOW + seconds, is_in_hand=False))
 
 
 def retry_later(db: Connection, parcel: Parcel) -> None:
@@ -114,16 +126,36 @@ def close(db: Connection, parcel: Parcel, receipt: str | None = None) -> None:
         return
     if was_owed:
         record_post(db, parcel.job_id, parcel.step, receipt)
-    elif not db.scalar(select(exists().where(posts.c.job_id == parcel.job_id, posts.c.receipt == receipt))):
-        # It was withdrawn on its way, or this bot outlasted its lease and another has posted it too.
-        send(db, parcel.job_id, Step.REMOVE, receipt)
+    else:
+        remove_if_unwanted(db, parcel.job_id, receipt)
 
 
-def record_post(db: Connection, job_id: int, step: Step, receipt: str) -> None:
+def record_post(db: Connection, job_id: int, step: Step, receipt: str, label: str | None = None) -> None:
     if db.scalar(select(jobs.c.request.is_(None)).where(jobs.c.id == job_id)):
         send(db, job_id, Step.REMOVE, receipt)  # the job was erased while this was on its way
     else:
-        insert_new(db, posts, job_id=job_id, step=step, receipt=receipt)
+        insert_new(db, posts, job_id=job_id, step=step, receipt=receipt, label=label)
+
+
+def announce_upload(db: Connection, parcel: Parcel, label: str, receipt: str) -> None:
+    """Record files that are about to be shown. Any that an earlier try left under the label are taken down."""
+    if not db.scalar(select(exists().where(_still_held(parcel)))):
+        raise LeaseLostError(parcel.job_id)
+    left = delete(posts).where(posts.c.job_id == parcel.job_id, posts.c.label == label, posts.c.receipt != receipt)
+    for earlier in db.scalars(left.returning(posts.c.receipt)).all():
+        send(db, parcel.job_id, Step.REMOVE, earlier)
+    record_post(db, parcel.job_id, Step.UPLOAD, receipt, label)
+
+
+def remove_if_unwanted(db: Connection, job_id: int, receipt: str) -> None:
+    """For a post that was withdrawn on its way, or that another bot has made too since this one's lease ended."""
+    if not db.scalar(select(exists().where(posts.c.job_id == job_id, posts.c.receipt == receipt))):
+        send(db, job_id, Step.REMOVE, receipt)
+
+
+def labelled_posts(db: Connection, job_id: int) -> dict[str, str]:
+    labelled = select(posts.c.label, posts.c.receipt).where(posts.c.job_id == job_id, posts.c.label.is_not(None))
+    return dict(db.execute(labelled).all())
 
 
 def result_receipt(db: Connection, job_id: int) -> str | None:
@@ -149,6 +181,11 @@ def remove_posts(db: Connection, job_id: int, steps: Collection[Step]) -> None:
     removed = db.execute(delete(posts).where(posts.c.job_id == job_id, posts.c.step.in_(steps)).returning(posts)).all()
     for post in sorted(removed, key=lambda post: post.step == Step.STATUS):
         send(db, job_id, Step.REMOVE, post.receipt)
+
+
+def _to_parcel(row: Row[Any]) -> Parcel:
+    step, attempts = Step(row.step), row.attempts + 1
+    return Parcel(row.id, row.job_id, row.channel, step, row.subject, attempts, row.lighter, row.is_in_hand)
 
 
 def _still_held(parcel: Parcel) -> ColumnElement[bool]:

@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import ColumnElement, Connection, FromClause, Join, Row, func, update
 
-from atelier_core.commands.catalogue import REQUESTS
 from atelier_core.queue.job import State
 from atelier_core.storage.database import insert_new
 from atelier_core.storage.tables import tallies
@@ -12,6 +11,8 @@ from atelier_core.storage.tables import tallies
 FIRST_GUESS_SECONDS = 15.0
 FADE = 0.8
 """The weight left to earlier jobs at each new one, so that estimates follow a change of hardware."""
+PACE = func.coalesce(tallies.c.recent_seconds / tallies.c.recent_effort, FIRST_GUESS_SECONDS)
+"""The seconds that a unit of a command's effort has lately taken."""
 
 
 def count_ended(db: Connection, job: Row[Any]) -> None:
@@ -31,8 +32,6 @@ def count_ended(db: Connection, job: Row[Any]) -> None:
     )
 
 
-def paces(db: Connection) -> dict[str, float]:
-    """The seconds that a unit of effort has lately taken, for each command."""
-    measured = select(tallies.c.command, tallies.c.recent_seconds / tallies.c.recent_effort)
-    rows = db.execute(measured.where(tallies.c.state == State.DONE)).all()
-    return dict.fromkeys(REQUESTS, FIRST_GUESS_SECONDS) | dict(rows)
+def with_pace(rows: FromClause, command: ColumnElement[Any]) -> Join:
+    """Lets a query of `rows` use PACE."""
+    return rows.outerjoin(tallies, (tallies.c.command == command) & (tallies.c.state == State.DONE))

@@ -1,31 +1,20 @@
-"""Whose turn it is, and how long each will wait.
-
-Turns go to the community, and then the member, served least recently: AAAABBC runs as ABCABAA. The order is worked
-out from one row per member, so that it stays quick however many jobs wait.
-"""
+"""Each unfinished job's place in the queue, and how long it will wait."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, Subquery, bindparam, func, select, tuple_
 
-from atelier_core.queue.job import State
-from atelier_core.queue.tallies import paces
+from atelier_core.queue.job import State, is_in
+from atelier_core.queue.lines import IN_LINE, OWNED, OWNER, TURN_ORDER, owner
+from atelier_core.queue.tallies import PACE, with_pace
 from atelier_core.queue.workers import living_workers
-from atelier_core.storage.tables import communities, jobs, members
+from atelier_core.storage.tables import HAS_LINE, communities, jobs, members
 
-IN_LINE = (State.NEW, State.WAITING)
-LINE = select(jobs.c.id, jobs.c.command, jobs.c.effort).where(
-    jobs.c.state.in_(IN_LINE), jobs.c.community == bindparam("community"), jobs.c.member == bindparam("member")
-)
-SPOT_COLUMNS = (
-    *jobs.c["id", "platform", "community", "member", "state", "progress", "command", "effort"],
-    jobs.c.preview.is_not(None),
-)
-LINE_COLUMNS = members.c["community", "id", "queued", "mean_effort", "heaviest_command"]
+AnyRow = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -45,86 +34,126 @@ class Spot:
     has_ready_worker: bool
 
 
-def in_turn_order(*columns: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    """A row for each member with jobs in line."""
-    order = (communities.c.last_turn, members.c.last_turn, members.c.first_job)
-    return select(*columns).select_from(members.join(communities)).where(members.c.queued > 0).order_by(*order)
+def _lines(length: ColumnElement[Any], job_seconds: ColumnElement[Any], is_ahead: ColumnElement[bool]) -> Select[Any]:
+    return select(length.label("length"), is_ahead.label("is_ahead"), job_seconds.label("job_seconds"))
 
 
-def recount(db: Connection, community: str, member: str) -> None:
-    """Call it whenever one of the member's jobs joins or leaves the line."""
-    line = db.execute(LINE, {"community": community, "member": member}).all()
-    totals = {
-        "queued": len(line),
-        "first_job": min((job.id for job in line), default=None),
-        "mean_effort": sum(job.effort for job in line) / max(1, len(line)),
-        "heaviest_command": max(line, key=lambda job: job.effort).command if line else None,
-    }
-    db.execute(update(members).where(members.c.community == community, members.c.id == member), totals)
+def _grouped(lines: Subquery) -> Select[*tuple[Any, ...]]:
+    """Lines of one length, on one side of ours, count alike. So the answer has a few rows, however many wait."""
+    alike = (lines.c.length, lines.c.is_ahead)
+    return select(*alike, func.count(), func.sum(lines.c.job_seconds)).group_by(*alike)
 
 
-def take_turn(db: Connection, community: str, member: str) -> None:
-    turn = db.execute(select(func.max(communities.c.last_turn))).scalar_one() + 1
-    db.execute(update(communities).where(communities.c.id == community).values(last_turn=turn))
-    db.execute(update(members).where(members.c.community == community, members.c.id == member).values(last_turn=turn))
+_SPOTS = select(
+    *jobs.c["id", "platform", "community", "member", "state", "progress"],
+    jobs.c.preview.is_not(None),
+    (jobs.c.effort * PACE * (1 - jobs.c.progress)).label("seconds"),
+)
+_PACED_JOBS = with_pace(jobs, jobs.c.command)
+_RUNNING = _SPOTS.select_from(_PACED_JOBS).where(is_in(State.RUNNING))
+_OWN_LINE = _SPOTS.select_from(_PACED_JOBS).where(IN_LINE, OWNED)
+_ALL_LINES = _SPOTS.select_from(_PACED_JOBS.join(members).join(communities)).where(IN_LINE)
+
+_JOB_SECONDS = members.c.mean_effort * PACE
+_PACED_LINES = with_pace(members, members.c.heaviest_command)
+_IS_HERE = members.c.community == bindparam("their_community")
+_OLDEST_HERE = select(func.min(members.c.first_job)).where(HAS_LINE, _IS_HERE).correlate(None)
+_RANKS = (
+    select(
+        members.c.last_turn.label("member_turn"),
+        members.c.first_job.label("member_head"),
+        communities.c.last_turn.label("community_turn"),
+        _OLDEST_HERE.scalar_subquery().label("community_head"),
+    )
+    .join_from(members, communities)
+    .where(OWNER)
+)
+_MEMBER_IS_AHEAD = tuple_(members.c.last_turn, members.c.first_job) < tuple_(
+    bindparam("member_turn"), bindparam("member_head")
+)
+# Only communities that were never served can tie, and then so do all of their members.
+_COMMUNITY_IS_AHEAD = tuple_(func.min(communities.c.last_turn), func.min(members.c.first_job)) < tuple_(
+    bindparam("community_turn"), bindparam("community_head")
+)
+_MEMBERS_HERE = _grouped(
+    _lines(members.c.queued, _JOB_SECONDS, _MEMBER_IS_AHEAD)
+    .select_from(_PACED_LINES)
+    .where(HAS_LINE, _IS_HERE)
+    .subquery()
+)
+_LENGTH = func.sum(members.c.queued)
+_OTHER_COMMUNITIES = _grouped(
+    _lines(_LENGTH, func.sum(members.c.queued * _JOB_SECONDS) / _LENGTH, _COMMUNITY_IS_AHEAD)
+    .select_from(_PACED_LINES.join(communities))
+    .where(HAS_LINE, ~_IS_HERE)
+    .group_by(members.c.community)
+    .subquery()
+)
 
 
-class Outlook:
-    """The queue at one moment."""
+class _Workload:
+    """The workers and what they have in hand, which every wait begins with."""
 
     def __init__(self, db: Connection) -> None:
-        self._db = db
-        self._paces = paces(db)
         alive = living_workers(db)
-        self._workers = sum(worker.is_ready for worker in alive)
-        self._staffing = (bool(alive), self._workers > 0)
-        self._running = self._rows(jobs.c.state == State.RUNNING)
+        self._ready = sum(worker.is_ready for worker in alive)
+        self._staffing = (bool(alive), self._ready > 0)
+        self.running = sorted(db.execute(_RUNNING), key=lambda job: job.id)
+        self._seconds_in_hand = sum(job.seconds for job in self.running)
 
-        by_community: dict[str, list[list[int]]] = defaultdict(list)
-        self._line_of: dict[tuple[str, str], int] = {}
-        mean_costs = [0.0]  # lines count from 1
-        for community, member, length, effort, command in db.execute(in_turn_order(*LINE_COLUMNS)).all():
-            self._line_of[community, member] = len(mean_costs)
-            by_community[community].append([len(mean_costs)] * length)
-            mean_costs.append(effort * self._paces[command])
-        self._order = _in_rounds(map(_in_rounds, by_community.values()))
-        in_hand = sum(self._spot(row, 0).seconds_left for row in self._running)
-        self._work_before = list(accumulate(map(mean_costs.__getitem__, self._order), initial=in_hand))
-
-    def lineup(self) -> list[Spot]:
-        """Every unfinished job: those running, and then the others in the order in which they will start."""
-        waiting: dict[int, list[Row[*tuple[Any, ...]]]] = defaultdict(list)
-        for row in reversed(self._rows(jobs.c.state.in_(IN_LINE))):
-            waiting[self._line_of[row.community, row.member]].append(row)
-        ahead = [self._spot(waiting[line].pop(), place) for place, line in enumerate(self._order, start=1)]
-        return [*(self._spot(row, 0) for row in self._running), *ahead]
-
-    def spots_of(self, community: str, member: str) -> list[Spot]:
-        """A member's unfinished jobs, in the order in which they run."""
-        spots = [self._spot(row, 0) for row in self._running if (row.community, row.member) == (community, member)]
-        place = 0
-        for row in self._rows(jobs.c.state.in_(IN_LINE), jobs.c.community == community, jobs.c.member == member):
-            place = self._order.index(self._line_of[community, member], place) + 1
-            spots.append(self._spot(row, place))
-        return spots
-
-    def _rows(self, *conditions: ColumnElement[bool]) -> list[Row[*tuple[Any, ...]]]:
-        return sorted(self._db.execute(select(*SPOT_COLUMNS).where(*conditions)), key=lambda row: row[0])
-
-    def _spot(self, row: Row[*tuple[Any, ...]], place: int) -> Spot:
-        job_id, platform, community, _, state, progress, command, effort, has_preview = row
-        wait = self._wait(place - 1) if place else 0
-        times = (wait, wait + effort * self._paces[command] * (1 - progress))
+    def spot(self, job: AnyRow, place: int = 0, seconds_ahead: float = 0) -> Spot:
+        job_id, platform, community, _, state, progress, has_preview, seconds = job
+        has_worker_now = not place or len(self.running) + place <= self._ready
+        wait = 0 if has_worker_now else (self._seconds_in_hand + seconds_ahead) / max(1, self._ready)
+        times = (wait, wait + seconds)
         return Spot(job_id, platform, community, State(state), place, *times, progress, has_preview, *self._staffing)
 
-    def _wait(self, jobs_ahead: int) -> float:
-        has_free_worker = len(self._running) + jobs_ahead < self._workers
-        return 0 if has_free_worker else float(self._work_before[jobs_ahead]) / max(1, self._workers)
+
+def running_spots(db: Connection) -> list[Spot]:
+    workload = _Workload(db)
+    return [workload.spot(job) for job in workload.running]
 
 
 def lineup(db: Connection) -> list[Spot]:
-    return Outlook(db).lineup()
+    """Every unfinished job: those running, and then the others in the order in which they will start."""
+    lines: dict[str, dict[str, list[AnyRow]]] = defaultdict(lambda: defaultdict(list))
+    for job in db.execute(_ALL_LINES.order_by(*TURN_ORDER, jobs.c.id)):
+        lines[job.community][job.member].append(job)
+    workload, seconds_ahead = _Workload(db), 0.0
+    spots = [workload.spot(job) for job in workload.running]
+    for place, job in enumerate(_in_rounds(_in_rounds(theirs.values()) for theirs in lines.values()), start=1):
+        spots.append(workload.spot(job, place, seconds_ahead))
+        seconds_ahead += job.seconds
+    return spots
 
 
-def _in_rounds(lines: Iterable[list[int]]) -> list[int]:
+def spots_of(db: Connection, community: str, member: str) -> list[Spot]:
+    """A member's part of the lineup. Its places are exact; its waits take each other line's jobs at their mean."""
+    workload, whose = _Workload(db), owner(community, member)
+    spots = [workload.spot(job) for job in workload.running if (job.community, job.member) == (community, member)]
+    if not (line := sorted(db.execute(_OWN_LINE, whose), key=lambda job: job.id)):
+        return spots
+    ranks = {**whose, **db.execute(_RANKS, whose).one()._asdict()}
+    here, elsewhere = db.execute(_MEMBERS_HERE, ranks).all(), db.execute(_OTHER_COMMUNITIES, ranks).all()
+    for rounds, job in enumerate(line):
+        jobs_here, seconds_here = _served_in(rounds, here)
+        jobs_elsewhere, seconds_elsewhere = _served_in(jobs_here, elsewhere)
+        spots.append(workload.spot(job, jobs_here + jobs_elsewhere + 1, seconds_here + seconds_elsewhere))
+    return spots
+
+
+def depth(db: Connection, community: str) -> tuple[int, int]:
+    """How many of a community's jobs run, and how many wait."""
+    running = select(func.count()).where(is_in(State.RUNNING), jobs.c.community == community)
+    waiting = select(func.sum(members.c.queued)).where(HAS_LINE, members.c.community == community)
+    return db.scalar(running) or 0, db.scalar(waiting) or 0
+
+
+def _served_in(rounds: int, groups: Sequence[AnyRow]) -> tuple[int, float]:
+    """The jobs, and their seconds, that these lines start before ours has its turn after so many whole rounds."""
+    served = [(min(length, rounds + is_ahead), lines, seconds) for length, is_ahead, lines, seconds in groups]
+    return sum(each * lines for each, lines, _ in served), sum(each * seconds for each, _, seconds in served)
+
+
+def _in_rounds(lines: Iterable[list[AnyRow]]) -> list[AnyRow]:
     return list(filter(None, chain.from_iterable(zip_longest(*lines))))

@@ -4,8 +4,10 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, delete, select
 
-from atelier_core.storage.database import now, upsert
+from atelier_core.storage.database import NOW, now, upsert
 from atelier_core.storage.tables import workers
+
+LIVING = select(*workers.c["id", "host", "device", "is_ready"]).where(workers.c.alive_until >= NOW)
 
 
 @dataclass(frozen=True)
@@ -28,5 +30,4 @@ def check_out(db: Connection, worker: Worker) -> None:
 
 
 def living_workers(db: Connection) -> list[Worker]:
-    query = select(*workers.c["id", "host", "device", "is_ready"]).where(workers.c.alive_until >= now(db))
-    return [Worker(*row) for row in db.execute(query)]
+    return [Worker(*row) for row in db.execute(LIVING)]

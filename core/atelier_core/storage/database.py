@@ -5,17 +5,38 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Double,
+    FunctionElement,
+    Insert,
+    Table,
+    create_engine,
+    event,
+    insert,
+    make_url,
+    select,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from atelier_core.storage.tables import scrubs
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
+CONNECTIONS = 3
+"""A process writes through one at a time, which leaves two to read."""
 LOCK_SECONDS = 15
+LOG_PAGES = 200
+"""The commit that fills SQLite's log waits while it is copied to the database, so it is kept short."""
 POLL_SECONDS = 0.05
 WORK_CHANNEL = "atelier_work"
 
@@ -26,10 +47,17 @@ class Database(ABC):
     _begin_read: str
     _begin_write: str
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, url: URL, **options: Any) -> None:
+        pool = {"pool_size": CONNECTIONS, "max_overflow": 0, "pool_use_lifo": True}
+        self._engine = create_engine(url, hide_parameters=True, **pool, **options)
         # SQLite polls for its lock with growing sleeps; threads of one process can hand it over at once.
         self._writing = threading.Lock()
+
+    def connect(self) -> None:
+        """Open every connection now, so that a process holds as many on its first day as on its last."""
+        with ExitStack() as held:
+            for _ in range(CONNECTIONS):
+                held.enter_context(self._engine.connect())
 
     def read(self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`query` sees one moment of the database, and waits for no writer."""
@@ -67,7 +95,7 @@ class Sqlite(Database):
         # The driver's own BEGIN is switched off, because it cannot ask for the write lock up front.
         arguments = {"timeout": LOCK_SECONDS, "isolation_level": None}
         url = make_url("sqlite://").set(database=str(path))
-        super().__init__(create_engine(url, connect_args=arguments, hide_parameters=True))
+        super().__init__(url, connect_args=arguments)
         event.listen(self._engine, "connect", _configure_sqlite)
 
     def wait_for_work(self) -> None:
@@ -85,14 +113,34 @@ class Sqlite(Database):
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
+    for pragma in (
+        "journal_mode = WAL",
+        "foreign_keys = ON",
+        "secure_delete = ON",
+        f"wal_autocheckpoint = {LOG_PAGES}",
+    ):
         connection.execute(f"PRAGMA {pragma}")
 
 
+class _Clock(FunctionElement[float]):
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(_Clock)
+def _write_clock(_: _Clock, compiler: SQLCompiler, **_options: Any) -> str:
+    if compiler.dialect.name == "sqlite":
+        return "((julianday('now') - 2440587.5) * 86400)"
+    return "date_part('epoch', statement_timestamp())"
+
+
+NOW = _Clock()
+"""The one clock that every process agrees on, in seconds since the epoch."""
+_TELL_TIME = select(NOW)
+
+
 def now(db: Connection) -> float:
-    """The one clock that every process agrees on."""
-    clock = "(julianday('now') - 2440587.5) * 86400" if is_sqlite(db) else "extract(epoch FROM clock_timestamp())"
-    return float(db.exec_driver_sql(f"SELECT {clock}").scalar_one())
+    return db.execute(_TELL_TIME).scalar_one()
 
 
 def wake_workers(db: Connection) -> None:
@@ -101,20 +149,30 @@ def wake_workers(db: Connection) -> None:
         db.exec_driver_sql(f"NOTIFY {WORK_CHANNEL}")
 
 
+def ask_for_scrub(db: Connection) -> None:
+    """Have the next `scrub` clear the disk of what this transaction erases. On SQLite it always does."""
+    if not is_sqlite(db):
+        db.execute(insert(scrubs))
+
+
 def insert_new(db: Connection, table: Table, /, **values: Any) -> bool:
     """Insert a row unless its key is taken, and say whether it was new."""
-    statement = _insert(db, table).values(values).on_conflict_do_nothing()
-    return db.execute(statement.execution_options(preserve_rowcount=True)).rowcount == 1
+    return db.execute(_insert_new(table, is_sqlite(db)), values).rowcount == 1
 
 
 def upsert(db: Connection, table: Table, **values: Any) -> None:
     key = table.primary_key.columns
-    db.execute(_insert(db, table).values(values).on_conflict_do_update(index_elements=key, set_=values))
+    db.execute(_insert(table, is_sqlite(db)).values(values).on_conflict_do_update(index_elements=key, set_=values))
 
 
 def is_sqlite(db: Connection) -> bool:
     return db.dialect.name == "sqlite"
 
 
-def _insert(db: Connection, table: Table) -> sqlite.Insert | postgresql.Insert:
-    return sqlite.insert(table) if is_sqlite(db) else postgresql.insert(table)
+def _insert(table: Table, on_sqlite: bool) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
+
+
+@cache
+def _insert_new(table: Table, on_sqlite: bool) -> Insert:
+    return _insert(table, on_sqlite).on_conflict_do_nothing().execution_options(preserve_rowcount=True)

@@ -93,6 +93,7 @@ def _prepare(database: Database) -> None:
 
 
 def _migrate(database: Database) -> None:
+    database.connect()
     config = Config()
     config.set_main_option("script_location", MIGRATIONS)
     newest_first = [script.revision for script in ScriptDirectory.from_config(config).walk_revisions()]

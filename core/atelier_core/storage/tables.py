@@ -24,6 +24,7 @@ from sqlalchemy import (
 metadata = MetaData()
 Document = JSON(none_as_null=True)
 RUNNING = text("state = 'running'")
+HAS_LINE = text("queued > 0")
 
 
 def _job_id(*, primary_key: bool = False) -> Column[Any]:
@@ -47,10 +48,16 @@ members = Table(
     Column("last_turn", Integer, nullable=False, default=0),
     Column("times_forgotten", Integer, nullable=False, default=0),
     # The member's line of jobs that have yet to start, summed up so that turns need one row for each member.
-    Column("queued", Integer, nullable=False, default=0, index=True),
+    Column("queued", Integer, nullable=False, default=0),
     Column("first_job", Integer),
     Column("mean_effort", Double),
     Column("heaviest_command", Text),
+    Index(  # it holds all that turns are worked out from, and no member who has nothing in line
+        "members_in_line",
+        *("community", "id", "last_turn", "queued", "first_job", "mean_effort", "heaviest_command"),
+        sqlite_where=HAS_LINE,
+        postgresql_where=HAS_LINE,
+    ),
 )
 
 files = Table(
@@ -65,6 +72,9 @@ files = Table(
 
 # Blobs whose rows are gone, until they are deleted too.
 trash = Table("trash", metadata, Column("blob", Text, primary_key=True))
+
+# One row for each time that a member was forgotten, until PostgreSQL's files no longer hold their words.
+scrubs = Table("scrubs", metadata, Column("id", Integer, primary_key=True))
 
 jobs = Table(
     "jobs",
@@ -139,6 +149,7 @@ outbox = Table(
     Column("created_at", Double, nullable=False),
     Column("due_at", Double, nullable=False),  # a bot that takes the row moves this on, as its lease
     Column("attempts", Integer, nullable=False, default=0),
+    Column("is_in_hand", Boolean, nullable=False, default=False),  # still true if its bot died or stalled
     Column("lighter", Integer, nullable=False, default=0),
     sqlite_autoincrement=True,
 )
@@ -150,6 +161,7 @@ posts = Table(
     _job_id(primary_key=True),
     Column("step", Text, primary_key=True),
     Column("receipt", Text, primary_key=True),
+    Column("label", Text),  # by which a later try finds it
 )
 
 # Shares and reports, each of which a member may ask for once.

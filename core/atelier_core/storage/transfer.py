@@ -13,7 +13,17 @@ from atelier_core.settings import Settings
 from atelier_core.storage.database import is_sqlite
 from atelier_core.storage.files import IS_USED
 from atelier_core.storage.opening import DATABASE_FILE, Storage, open_storage
-from atelier_core.storage.tables import communities, derived_files, files, jobs, metadata, outbox, trash, workers
+from atelier_core.storage.tables import (
+    communities,
+    derived_files,
+    files,
+    jobs,
+    metadata,
+    outbox,
+    scrubs,
+    trash,
+    workers,
+)
 
 ATTEMPTS = 5
 ROWS_AT_ONCE = 2000
@@ -81,7 +91,7 @@ def _copy(source: Storage, target: Storage) -> int:
 def _copy_rows(target: Connection, source: Connection) -> int:
     _require_empty(target)
     for table in metadata.sorted_tables:
-        if table in (trash, workers):
+        if table in (scrubs, trash, workers):
             continue
         query = select(table)
         if table is files:

@@ -33,6 +33,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("key"),
     )
     op.create_index("ix_files_maybe_unused", "files", ["maybe_unused"])
+    op.create_table("scrubs", sa.Column("id", sa.Integer(), nullable=False), sa.PrimaryKeyConstraint("id"))
     op.create_table(
         "tallies",
         sa.Column("command", sa.Text(), nullable=False),
@@ -87,7 +88,13 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["community"], ["communities.id"]),
         sa.PrimaryKeyConstraint("community", "id"),
     )
-    op.create_index("ix_members_queued", "members", ["queued"])
+    op.create_index(
+        "members_in_line",
+        "members",
+        ["community", "id", "last_turn", "queued", "first_job", "mean_effort", "heaviest_command"],
+        sqlite_where=sa.text("queued > 0"),
+        postgresql_where=sa.text("queued > 0"),
+    )
     op.create_table(
         "jobs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -168,6 +175,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("is_in_hand", sa.Boolean(), nullable=False),
         sa.Column("lighter", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"]),
         sa.PrimaryKeyConstraint("id"),
@@ -179,6 +187,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Integer(), nullable=False),
         sa.Column("step", sa.Text(), nullable=False),
         sa.Column("receipt", sa.Text(), nullable=False),
+        sa.Column("label", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["job_id"], ["jobs.id"]),
         sa.PrimaryKeyConstraint("job_id", "step", "receipt"),
     )

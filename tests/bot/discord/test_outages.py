@@ -83,6 +83,16 @@ async def test_a_dropped_connection_loses_no_job_and_repeats_no_result(server, e
     assert len(showing(server, "again:1")) == 1
 
 
+@pytest.mark.parametrize("call", ["/users/@me", "/commands"])
+async def test_a_discord_that_is_away_at_start_up_is_tried_again(server, monkeypatch, caplog, call):
+    monkeypatch.setattr("atelier_bot.service.FIRST_PAUSE_SECONDS", 0.01)
+    server.drops += [(call, False)] * 4
+    await server.add_bot()
+    assert await server.slash(server.art, "5", "queue")
+    assert "Discord could not be reached" in caplog.text
+    assert not [record for record in caplog.records if record.levelno >= logging.ERROR]
+
+
 async def test_a_gateway_that_is_down_at_start_up_is_tried_again(server, monkeypatch):
     monkeypatch.setattr(discord.backoff.ExponentialBackoff, "delay", lambda _: 0)
     server.drops += [("/gateway", False)] * 3

@@ -2,12 +2,16 @@
 
 import pytest
 
+from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.messages import Bold, Link, Member, Message, Usage
 from atelier_bot.platform import Place, UnreachableError
+from atelier_core.errors import LeaseLostError
+from atelier_core.queue import endings, leases
 from tests.support import block_kit
 from tests.support.chat import Picture
 from tests.support.easel import picture_bytes
 from tests.support.slack_chat import channel_id
+from tests.support.slack_server import RefusedError
 
 HOSTILE = "<!channel> <@UBOB> @everyone *bold* `code` <https://a.example|link> &amp; :smile:"
 
@@ -100,6 +104,52 @@ async def test_a_post_that_fails_at_any_step_arrives_once(chat, easel, monkeypat
     await chat.until(is_result)
     assert not chat.server.errors[step]
     assert [bool(post.files) for post in standing(chat)] == [False, True, False]
+
+
+async def test_a_picture_is_shown_once_though_slacks_answer_is_lost(chat, easel, monkeypatch):
+    monkeypatch.setattr("atelier_core.queue.outbox.LONGEST_BACKOFF_SECONDS", 0)
+    complete = chat.server._files_completeuploadexternal
+
+    def complete_and_fail(arguments):
+        complete(arguments)
+        raise RefusedError(503)
+
+    monkeypatch.setattr(chat.server, "_files_completeuploadexternal", complete_and_fail)
+    assert (await finished(chat, easel)).files
+    assert sum(bool(post.files) for post in chat.server.posts) == 1
+
+
+async def test_erasing_a_job_reaches_a_picture_whose_words_never_came(chat, easel, storage):
+    await chat.send("edit", prompt="sad")
+    chat.server.errors["chat.postMessage"].extend([503] * 9)
+    (job,) = easel.finish_all()
+    await chat.eventually(lambda _: any(call.error for call in chat.server.called("chat.postMessage")))
+    await chat.stop()
+    storage.database.write(endings.erase, job.id)
+    await chat.start()
+    await chat.eventually(lambda _: not standing(chat))
+    assert chat.server.files == {}
+
+
+async def test_a_bot_whose_lease_has_ended_posts_nothing(chat):
+    errand = current_errand.set(Errand(None, 1, held_until=0))
+    with pytest.raises(LeaseLostError):
+        await chat.adapter.post(Place(channel_id("art")), Message.of("Hello"), nonce="")
+    current_errand.reset(errand)
+    assert chat.server.posts == []
+
+
+async def test_no_preview_is_shown_twice_for_a_restart_or_for_more_progress(chat, easel, storage):
+    await chat.send("edit", prompt="sad")
+    lease = easel.claim()
+    easel.preview(lease, 0.4)
+    await chat.until(lambda seen: seen.files)
+    await chat.stop()
+    await chat.start()
+    for percent in (50, 80, 90):
+        storage.database.write(leases.renew, lease, 60, percent / 100)
+        await chat.until(lambda seen, percent=percent: f"{percent}%" in seen.text)
+    assert len(chat.server.called("files.completeUploadExternal")) == 1
 
 
 async def test_a_429_is_waited_out(chat, monkeypatch):

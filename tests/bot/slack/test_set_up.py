@@ -101,6 +101,15 @@ async def test_another_apps_oauth_variables_change_nothing(unstarted, monkeypatc
     assert "Cancel" in (await unstarted.send("edit", prompt="sad")).buttons
 
 
+@pytest.mark.parametrize("method", ["auth.test", "apps.connections.open"])
+async def test_a_slack_that_is_away_at_start_up_is_tried_again(unstarted, monkeypatch, caplog, method):
+    monkeypatch.setattr("atelier_bot.service.FIRST_PAUSE_SECONDS", 0.01)
+    unstarted.server.errors[method].extend([503, "service_unavailable"])
+    await unstarted.start()
+    assert "Cancel" in (await unstarted.send("edit", prompt="sad")).buttons
+    assert caplog.text.count("Slack could not be reached. Trying again") == 2
+
+
 async def test_no_token_reaches_the_log(unstarted, caplog):
     caplog.set_level(logging.DEBUG)
     await unstarted.start()

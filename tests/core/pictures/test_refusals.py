@@ -1,6 +1,5 @@
 import random
 import struct
-import zlib
 
 import pytest
 from PIL import ExifTags, Image
@@ -8,7 +7,7 @@ from PIL import ExifTags, Image
 from atelier_core.errors import RefusalError
 from atelier_core.pictures import MAX_PICTURE_BYTES, MAX_PICTURE_PIXELS, inspect_picture, read_picture
 from atelier_core.pictures.colour import DISPLAY_P3, matrix_profile, srgb_to_light
-from tests.support.picture_files import encoded, quarters
+from tests.support.picture_files import encoded, png_chunk, quarters
 
 FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "HEIF", "AVIF", "TIFF", "BMP"]
 both_readers = pytest.mark.parametrize("reader", [inspect_picture, read_picture])
@@ -21,10 +20,6 @@ def refusal(reader, data):
     assert sentence.endswith(".")
     assert ". " not in sentence
     return sentence
-
-
-def png_chunk(kind, body):
-    return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
 
 
 def claiming_size(format, side):
