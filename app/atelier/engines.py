@@ -2,14 +2,15 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from atelier.needs import needed_models
 from atelier_core.errors import RefusalError
 from atelier_core.settings import Settings
 from atelier_engine.device import Device
-from atelier_engine.errors import EngineError
+from atelier_engine.errors import EngineError, ModelError
 from atelier_engine.models.store import ModelStore
 
 if TYPE_CHECKING:
@@ -41,10 +42,18 @@ class Engines:
         return FaceEditor(self.models, self.device, self.generator())
 
     @cached_property
+    def prompted_editor(self) -> "FaceEditor":
+        """The same, with CLIP loaded, which sliders and morphs do without."""
+        self.editor.kit.clip.load()
+        return self.editor
+
+    @cached_property
     def photo_editor(self) -> "PhotoEditor":
         from atelier_engine.photos.editor import PhotoEditor
 
-        return PhotoEditor(self.editor, self.models, self.device)
+        editor = PhotoEditor(self.prompted_editor, self.models, self.device)
+        editor.load()
+        return editor
 
     def generator(self) -> str | None:
         """The operator's own checkpoint, or None for the default."""
@@ -57,6 +66,9 @@ class Engines:
         _ = self.stylizer
         if self._settings.faces:
             self.editor.warm_up()
+            if all(map(self.models.has, needed_models(self._settings))):  # a download for photos can wait for one
+                with suppress(ModelError):  # the job that needs it will say why
+                    _ = self.photo_editor
 
 
 @contextmanager

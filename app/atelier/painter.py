@@ -66,14 +66,11 @@ def paint(request: Request, engines: Engines, sources: Sources, on_progress: OnP
         case Video(photo=str(photo)):
             return _film_photo(request, photo, engines, sources, on_progress)
         case Edit():
-            editor, start = engines.editor, sources.state(request.start) if request.start else None
-            started = time.perf_counter()
-            return _face(
-                editor.edit(engine_options(EditOptions, request), start=start, on_progress=on_progress), started
-            )
+            return _edit_drawn(request, engines, sources, on_progress)
         case Face():
-            editor, started = engines.editor, time.perf_counter()
-            return _face(editor.draw(engine_options(DrawOptions, request), on_progress=on_progress), started, False)
+            editor, started = engines.prompted_editor, time.perf_counter()
+            drawn = editor.draw(engine_options(DrawOptions, request), on_progress=on_progress)
+            return replace(_face(drawn, started), before=None)
         case Morph() | Video():
             return _morph(request, engines, sources, on_progress)
         case StyleSave():
@@ -116,6 +113,12 @@ def _stylize(request: Stylize, engines: Engines, sources: Sources, on_progress: 
     return Made(result.picture, seconds, result.before, notes=result.notes, worth_keeping=grown)
 
 
+def _edit_drawn(request: Edit, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
+    editor = engines.prompted_editor if request.prompt else engines.editor
+    start, started = sources.state(request.start) if request.start else None, time.perf_counter()
+    return _face(editor.edit(engine_options(EditOptions, request), start=start, on_progress=on_progress), started)
+
+
 def _edit_photo(request: Edit, photo: str, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
     editor, options = engines.photo_editor, engine_options(EditOptions, request)
     picture, inversion = sources.picture(photo, None), sources.recall(photo, editor.STATE_VERSION)
@@ -138,9 +141,9 @@ def _has_grown(given: State | None, returned: State) -> bool:
     return returned.keys() != (given or {}).keys()
 
 
-def _face(result: Result, started: float, has_before: bool = True) -> Made:
-    seconds, before = time.perf_counter() - started, result.before if has_before else None
-    return Made(result.picture, seconds, before, state=result.state, notes=result.notes, is_generated=True)
+def _face(result: Result, started: float) -> Made:
+    seconds = time.perf_counter() - started
+    return Made(result.picture, seconds, result.before, state=result.state, notes=result.notes, is_generated=True)
 
 
 def _morph(request: Morph | Video, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
@@ -159,7 +162,7 @@ def _morph(request: Morph | Video, engines: Engines, sources: Sources, on_progre
 
 
 def _frames(morph: Callable[..., Iterator[Image.Image]], *states: State) -> tuple[Image.Image, ...]:
-    from atelier.encoding.tweening import tweened
+    from atelier.encoding.tweening import tweened  # OpenCV is slow to import
 
     shows_saved_steps = len(states) == 1 and any(name.endswith("steps") for name in states[0])
     parts = 1 if shows_saved_steps else FRAMES_PER_DRAWING

@@ -21,7 +21,10 @@ class Adapter(Platform, Protocol):
     """Built from `BotSettings`, without touching the network."""
 
     async def open(self, conversation: Conversation) -> str:
-        """Sign in, and return a line for the operator. A bad token raises RefusalError, which names its setting."""
+        """Sign in, and return a line for the operator. A bad token raises RefusalError, which names its setting.
+
+        An unreachable platform raises UnavailableError, and `open` is called again.
+        """
 
     async def listen(self) -> None:
         """Take requests until cancelled. It raises only if the connection is lost for good."""

@@ -125,8 +125,8 @@ class Platform(Protocol):
     async def post(self, place: Place, message: Message, *, nonce: str) -> str:
         """Post, and return the receipt. `nonce` is the same for each try, and at most 25 characters."""
 
-    async def update(self, status: str, message: Message) -> str | None:
-        """Rewrite a status message. If its picture takes a post of its own, return that post's receipt."""
+    async def update(self, status: str, message: Message) -> None:
+        """Rewrite a status message."""
 
     async def retire(self, status: str, summary: Message) -> None:
         """The outcome has been posted: delete the status, or shorten it to `summary`. It may be gone already."""

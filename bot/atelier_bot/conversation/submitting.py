@@ -17,7 +17,7 @@ from atelier_bot.wording import jobs as wording
 from atelier_bot.wording.phrases import shorten
 from atelier_core.commands.base import Request
 from atelier_core.commands.stylize import StyleSave, Stylize
-from atelier_core.community.rules import rules_of
+from atelier_core.community.rules import Rules, rules_of
 from atelier_core.community.styles import save_style
 from atelier_core.errors import RefusalError
 from atelier_core.pictures import inspect_picture
@@ -41,6 +41,8 @@ class Submitter:
         # A download is held in memory, so these bound the bot's size in a rush.
         self._small_downloads = asyncio.Semaphore(4)
         self._large_downloads = asyncio.Semaphore(1)
+        for about_a_face in (True, False):  # the word filter compiles at its first use, which would stall every member
+            Rules().objection_to("", about_a_face=about_a_face)
 
     async def submit(self, turn: Turn, request: Request, uploads: Mapping[str, Upload]) -> None:
         draft = await complete(turn, self._check(turn, request))

@@ -68,6 +68,10 @@ class Clip:
         self._device = device
         self._mean, self._std = torch.tensor([PIXEL_MEAN, PIXEL_STD], device=device.place)[:, :, None, None]
 
+    def load(self) -> None:
+        """Load both halves now."""
+        _ = self._tokenizer, self._text, self._vision
+
     def see(self, pictures: Tensor) -> Tensor:
         """[B, 3, H, W] in -1..1 -> [B, 512] unit vectors."""
         tower = self._vision
