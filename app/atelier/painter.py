@@ -147,6 +147,8 @@ def _face(result: Result, started: float) -> Made:
 
 
 def _morph(request: Morph | Video, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
+    from atelier_engine.photos.melt import melt, shows_a_photo
+
     editor = engines.editor
 
     def ends() -> Iterator[State]:
@@ -157,8 +159,10 @@ def _morph(request: Morph | Video, engines: Engines, sources: Sources, on_progre
             yield sources.state(state) if state else editor.face(int(seed))
 
     states, started = list(ends()), time.perf_counter()
-    frames = _frames(partial(editor.morph, *states, on_progress=on_progress), *states)
-    return Made(frames[-1], time.perf_counter() - started, frames=frames, is_generated=True)
+    is_real = isinstance(request, Morph) and shows_a_photo(*states)
+    morph: Callable[..., Iterator[Image.Image]] = partial(melt, editor) if is_real else editor.morph
+    frames = _frames(partial(morph, *states, on_progress=on_progress), *states)
+    return Made(frames[-1], time.perf_counter() - started, frames=frames, is_generated=not is_real)
 
 
 def _frames(morph: Callable[..., Iterator[Image.Image]], *states: State) -> tuple[Image.Image, ...]:

@@ -21,7 +21,7 @@ class Model:
     name: str
     source: HubRepository | Wheel
     file_name: str
-    """The published name, which is also its name in the models folder."""
+    """Its name in the models folder, which is the published name unless the source gives another."""
     sha256: str | None = None
     """None only for a checkpoint that the operator names."""
     megabytes: float | None = None
@@ -55,6 +55,15 @@ MOBILE_STYLEGAN = Model(
         "non-commercial use only. Set ATELIER_FACES=false to run /stylize alone, without it."
     ),
     conversion=Conversion("mobilestylegan_ffhq.safetensors", mobile_stylegan.convert),
+)
+DINOV2 = Model(
+    name="DINOv2 small",
+    source=HubRepository(
+        "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", published_name="model.safetensors"
+    ),
+    file_name="dinov2_small.safetensors",
+    sha256="ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    megabytes=88,
 )
 YUNET = Model(
     name="YuNet",

@@ -13,11 +13,14 @@ class HubRepository:
     name: str
     revision: str = "main"
     subfolder: str = ""
+    published_name: str | None = None
+    """For a file that is renamed, because another model's has its name."""
 
     def download(self, file_name: str, folder: Path) -> None:
         from huggingface_hub import hf_hub_download
 
-        path = hf_hub_download(self.name, file_name, subfolder=self.subfolder, revision=self.revision, local_dir=folder)
+        published = self.published_name or file_name
+        path = hf_hub_download(self.name, published, subfolder=self.subfolder, revision=self.revision, local_dir=folder)
         Path(path).replace(folder / file_name)
 
     def __str__(self) -> str:

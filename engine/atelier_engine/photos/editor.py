@@ -1,6 +1,6 @@
 """Edits the faces in a photograph: each gets a generated look-alike, whose edit is carried back to the real pixels."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 
@@ -17,19 +17,24 @@ from atelier_engine.faces.objective import Step
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import edited_regions, to_image
-from atelier_engine.models.catalogue import VGG16
+from atelier_engine.models.catalogue import DINOV2, VGG16
 from atelier_engine.models.store import ModelStore
 from atelier_engine.photos.age import AgeCheck
 from atelier_engine.photos.carry import Carrier
+from atelier_engine.photos.dino import Dino
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.find import Choice, choose, find_frames
 from atelier_engine.photos.fit import Fit, align
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.inversion import Inversion, Lookalike
-from atelier_engine.photos.parts import Drawing
+from atelier_engine.photos.inversion import Inversion
+from atelier_engine.photos.maps import as_batch
+from atelier_engine.photos.melt import PORTRAIT, portrait_of
+from atelier_engine.photos.network import INPUT_SIDE
+from atelier_engine.photos.parts import Drawing, Parts
 from atelier_engine.photos.patch import Patch, apply_all
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.reports import Reports
+from atelier_engine.photos.trace import Tracing, trace
 from atelier_engine.photos.view import View
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
@@ -48,10 +53,23 @@ Path = Mapping[str, Tensor]
 
 @dataclass(frozen=True)
 class PhotoResult(Result):
-    """`state` also suits `FaceEditor.morph`, where it stands for the look-alike of the largest edited face."""
+    """`state` also suits `melt`, for which it holds the largest edited face and its look-alike."""
 
     inversion: State = field(default_factory=dict)
     """Pass it to later edits of the same photo. It describes the person, so erase it with the photo."""
+
+
+@dataclass(frozen=True)
+class Sitter:
+    """One face of a photo, with what every carry to it needs."""
+
+    frame: Frame
+    face: Tensor
+    own: Parts
+    tracing: Callable[[], Tracing]
+
+    def carrier(self, view: View, lookalike: Drawing) -> Carrier:
+        return Carrier(view.picture, view.place(self.frame), self.own, lookalike, self.tracing)
 
 
 class PhotoEditor:
@@ -60,6 +78,10 @@ class PhotoEditor:
         self._encoder = Encoder(faces.kit)
         self._age = AgeCheck(faces.kit)
         self.STATE_VERSION = f"photo-{faces.STATE_VERSION}-{STATE_FORMAT}"
+
+    def load(self) -> None:
+        """Load now the models that the first edit would."""
+        _ = self._detector, self._perception, self._dino
 
     @torch.no_grad()
     def edit(
@@ -84,7 +106,7 @@ class PhotoEditor:
 
         @cache
         def carrier(index: int) -> Carrier:
-            return Carrier(self._encoder, photo, people[index].frame, self._draw(people[index].face))
+            return people[index].carrier(View(photo, 0, 1), self._draw(people[index].face))
 
         def carry(index: int, offset: Tensor) -> list[Patch]:
             return carrier(index).carry(self._draw(people[index].face + offset)) if offset.any() else []
@@ -102,6 +124,7 @@ class PhotoEditor:
             if options.strength:
                 patches[index] = carry(index, paths[index]["after"])
                 picture = apply_all(photo, *patches.values())
+                notes += carrier(index).notes
             report.show(picture)
             report.advance(CARRY_WORK)
 
@@ -110,6 +133,7 @@ class PhotoEditor:
         largest = max(chosen, key=lambda index: known.frames[index].side)
         state = {f"{index}.{key}": offset for index, path in paths.items() for key, offset in path.items()}
         state |= {key: people[largest].face + paths[largest][key] for key in ("before", "after")}
+        state[PORTRAIT] = portrait_of(picture, people[largest].frame)
         return PhotoResult(picture, before, state, tuple(dict.fromkeys(notes)), known.state)
 
     @torch.no_grad()
@@ -145,6 +169,10 @@ class PhotoEditor:
     def _perception(self) -> Perception:
         return Perception(self._models.path(VGG16), self._device)
 
+    @cached_property
+    def _dino(self) -> Dino:
+        return Dino(self._models.path(DINOV2), self._device)
+
     def _survey(self, photo: Image.Image, inversion: State | None) -> Inversion:
         if (known := Inversion(inversion or {})).suits(photo):
             return known
@@ -152,9 +180,7 @@ class PhotoEditor:
         self._age.refuse_children(photo, frames)
         return Inversion.begin(photo, frames)
 
-    def _fit(
-        self, photo: Image.Image, known: Inversion, indices: Sequence[int], report: Reports
-    ) -> dict[int, Lookalike]:
+    def _fit(self, photo: Image.Image, known: Inversion, indices: Sequence[int], report: Reports) -> dict[int, Sitter]:
         missing = [index for index in indices if not known.has_lookalike(index)]
         report.total += FIT_WORK * len(missing)
         steps = GPU_STEPS if self._device.is_gpu else CPU_STEPS
@@ -164,18 +190,25 @@ class PhotoEditor:
             for step in fit.descend(fit.guess, steps):
                 report.advance(FIT_WORK / steps, step.read_losses)
             known.add_lookalike(index, frame, self._encoder.space.styles(step.coordinates)[0])
-        return {index: known.lookalike(index) for index in indices}
+        return {index: self._seat(photo, known, index) for index in indices}
 
-    def _change(
-        self, options: EditOptions, person: Lookalike, begun: Tensor, report: Reports
-    ) -> tuple[Path, list[str]]:
+    def _seat(self, photo: Image.Image, known: Inversion, index: int) -> Sitter:
+        (frame, face), place = known.lookalike(index), self._device.place
+        own = Parts.of(self._encoder.read(as_batch(frame.crop(photo, INPUT_SIDE), place)).parts.softmax(1))
+
+        def tracing() -> Tracing:
+            return trace(self._dino, photo, frame, own, Parts.of(self._faces.kit.renderer.parts(face.to(place))))
+
+        return Sitter(frame, face, own, partial(known.tracing, index, tracing))
+
+    def _change(self, options: EditOptions, person: Sitter, begun: Tensor, report: Reports) -> tuple[Path, list[str]]:
         renderer, face = self._faces.kit.renderer, (person.face + begun).to(self._device.place)
 
         @cache
         def previewer(side: int) -> tuple[Carrier, Drawing]:
             view = report.view(side)
             draft = Drawing(to_image(renderer.draft(face, edited_regions(face))), renderer.parts(face))
-            return Carrier(self._encoder, view.picture, view.place(person.frame), draft), draft
+            return person.carrier(view, draft), draft
 
         def preview(step: Step, side: int) -> Image.Image:
             with torch.no_grad():
@@ -195,8 +228,8 @@ class PhotoEditor:
         *saved, after = (begun + gains * (step - face).cpu() for step in steps)
         return {"before": begun, "after": after} | ({"steps": torch.stack(saved)} if saved else {}), notes
 
-    def _film(self, view: View, person: Lookalike, path: Path, frames: int) -> Iterator[list[Patch]]:
-        carrier = Carrier(self._encoder, view.picture, view.place(person.frame), self._draw(person.face))
+    def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:
+        carrier = person.carrier(view, self._draw(person.face))
         state = {key: person.face + offset for key, offset in path.items()}
         first, last = (self._faces.kit.renderer.parts(state[key].to(self._device.place)) for key in ("before", "after"))
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):

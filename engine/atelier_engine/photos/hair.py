@@ -1,118 +1,175 @@
-"""Dyes or removes real hair, which often reaches far beyond the square that the generator draws."""
+"""Dyes, restyles or removes real hair, in a frame twice as wide as the face's square."""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image
 
+from atelier_engine.photos.dye import BLACK, Strands
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.hairstyle import Dye
-from atelier_engine.photos.maps import Pixels, as_map, blur, dot, grow, mix, ramp, resize, spread
-from atelier_engine.photos.parts import SIDE, Parts
-from atelier_engine.photos.patch import Patch
+from atelier_engine.photos.hairstyle import HairChange
+from atelier_engine.photos.maps import (
+    Pixels,
+    as_map,
+    blur,
+    distance,
+    grow,
+    luma,
+    mix,
+    places,
+    ramp,
+    resize,
+    shrink,
+    spread,
+    warp,
+)
+from atelier_engine.photos.matting import matte_of, unmix
+from atelier_engine.photos.parts import SIDE, Parts, window
+from atelier_engine.photos.patch import Canvas, Patch
+from atelier_engine.photos.texture import curl, draw_strands, fill, grain_of_hair, quilt
+from atelier_engine.photos.trace import ABOVE, WIDE, Tracing, wide_frame, widen
 
-WIDE = 2 * SIDE
-ABOVE, BESIDE = 3 * SIDE // 8, SIDE // 2
-"""The room around the face's square. Most of it is below."""
-SQUARE = np.s_[ABOVE : ABOVE + SIDE, BESIDE : BESIDE + SIDE]
-CUT_SIDE = 128
-LONGEST = 64
-"""How far hair is followed, in pixels at `CUT_SIDE`."""
+LONG = 0.02
+"""Of hair below the chin, as a share of the face's square."""
+
+
+class Wig(NamedTuple):
+    """The look-alike's hair, in the wide frame."""
+
+    matte: Pixels
+    core: Pixels
+    """Where it is mixed neither with the generator's background nor with its face."""
+    detail: Pixels
+    """Its locks and strands, in logarithms."""
+
+    @classmethod
+    def of(cls, drawn: Pixels, parts: Parts) -> "Wig":
+        side, scale = len(drawn), len(drawn) // SIDE
+        rough = resize(blur(parts.hair, 1.5), side)
+        matte = matte_of(drawn, rough, 3 * scale) * resize(1 - ramp(parts.face, 0.5, 0.9), side)
+        core = blur(shrink(ramp(matte, 0.6, 0.9) * ramp(rough, 0.4, 0.7), 2 * scale), 1.5 * scale) + 1e-6
+        shades = np.log(drawn.clip(0) + BLACK)
+        detail = (shades - spread(shades, core, 8 * scale)).clip(-1, 1)
+        core *= resize(window(0.8) * (1 - ramp(blur(parts.face, 3), 0.05, 0.3)), side)
+        return cls(widen(matte), widen(ramp(core, 0.2, 1)), widen(mix(luma(detail), detail, 0.5)))
 
 
 class Hair:
-    def __init__(self, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts) -> None:
-        """`own` is the encoder's reading of the photo, and `drawn` the look-alike's parts."""
-        self._frame = Frame(frame.centre + frame.reach * 2j * (BESIDE - ABOVE) / SIDE, 2 * frame.reach)
-        self._pixels = self._frame.crop(photo, WIDE)
-        self._face = _widen(own.face, "constant")
-        small = resize(self._pixels, CUT_SIDE)
-        hair = 0.6 * own.hair + 0.4 * drawn.hair
-        near = _trace(small, hair, own, drawn)
-        strength = _follow_ends(small, near, hair, own)
-        rough = blur(resize(as_map(strength > 0), WIDE), 2)
-        self.matte = (
-            matte_of(self._pixels, rough) * ramp(blur(resize(grow(strength, 2), WIDE), 4), 0, 1) * _fade(WIDE, 40)
+    def __init__(self, photo: Image.Image, frame: Frame, side: int, tracing: Tracing, face: Pixels) -> None:
+        """`side` is that of the drawings to come, and `face` the real face's mask in its square."""
+        self._frame, self._side, self._scale = wide_frame(frame), 2 * side, side // SIDE
+        self._pixels = self._frame.crop(photo, self._side)
+        self._tracing, self._face = tracing, widen(face)
+        down, across = places(WIDE)
+        self._fade = ramp(np.minimum(down, 1 - down), 0, 0.05) * ramp(np.minimum(across, 1 - across), 0, 0.05)
+        self._matte = self._enlarged(tracing.hair)
+        self._front, self._back = unmix(self._pixels, self._matte, 3 * self._scale)
+
+    def changed(self, change: HairChange, drawn: Pixels, lit: Pixels, parts: Parts) -> tuple[Patch, Pixels]:
+        """The patch, and where it leaves hair. `drawn` is the edited look-alike, and `lit` is in the skin's light."""
+        canvas, hair = Canvas(self._pixels), self._tracing.hair
+        if change.is_cut_off:
+            hair = self._cut(canvas, lit, parts, change.is_shaved)
+            return canvas.patch(self._frame), hair
+        wig = Wig.of(drawn, parts)
+        colours, gain = self._strands.colours - BLACK, 1.0
+        if change.dye:
+            colours, gain = self._strands.dyed(change.dye, wig.detail, wig.core)
+        if change.is_restyled:
+            hair = self._restyle(canvas, colours, wig, change.is_curled)
+        else:
+            dyed = mix(self._back.clip(0, 1), colours, self._matte)
+            canvas.lay(dyed, ramp(hair, 0, 0.1) * self._fade, mix(1, gain, ramp(self._matte, 0.7, 1)))
+        return canvas.patch(self._frame), hair
+
+    @property
+    def is_long(self) -> bool:
+        """Whether it hides so much of the neck and shoulders that they cannot be made up."""
+        return float(self._tracing.hair[ABOVE + 7 * SIDE // 8 :].sum()) > LONG * SIDE**2
+
+    @cached_property
+    def _strands(self) -> Strands:
+        below_eyes = ramp(places(WIDE)[0], 0.33, 0.55)
+        neck = self._tracing.body * ramp(blur(self._face, 24), 0.02, 0.15)
+        shadow = 0.9 * blur(np.maximum(neck, self._face), 4) + 1.1 * below_eyes * blur(np.maximum(neck, self._face), 12)
+        return Strands(self._front, self._matte, self._enlarged(shadow))
+
+    def _restyle(self, canvas: Canvas, colours: Pixels, wig: Wig, is_curled: bool) -> Pixels:
+        """The generator's texture over both its hair and the real hair, in the real hair's light."""
+        scale, real, core = self._scale, self._matte, ramp(self._matte, 0.7, 1) + 1e-6
+        more = quilt(wig.detail, wig.core, self._enlarged(grow(self._tracing.hair, 8)) + wig.matte, 20 * scale)
+        detail = (wig.core * wig.detail + 0.8 * (1 - wig.core) * more) / np.hypot(wig.core, 1 - wig.core)
+        shades = np.log(colours.clip(0) + BLACK)
+        light = spread(shades, core, 7 * scale)
+        clear = self._enlarged(1 - ramp(blur(self._face, 6), 0.05, 0.4))
+        if is_curled:  # real strands are wound too, most of all where the generator's end
+            wound, flow = curl(luma(shades - light) * core, 26 * scale)
+            hanging = ramp(places(self._side)[0], 0.2, 0.4) * ramp(blur(real, 8 * scale), 0.1, 0.5)
+            share = hanging * (0.85 - 0.35 * wig.core)
+            detail = detail * np.sqrt(1 - share**2) + share * wound
+            real = np.maximum(real, warp(real, flow * hanging * clear).clip(0, 1))
+        # Dark hair shows its shape by its shine alone.
+        detail *= 1 + 0.8 * (1 - ramp(np.exp(luma(light)), 0.06, 0.2)) * ramp(luma(detail), 0, 0.2)
+
+        # Hair thins out strand by strand.
+        strands = draw_strands(grain_of_hair(luma(detail), real + wig.matte, 2 * scale), 5 * scale)
+        drawn = wig.matte * widen(resize(window(0.7), self._side // 2))
+        outline = blur(np.maximum(drawn, real), 2.5 * scale)
+        wisps = ramp(outline * (1 + (1 - outline) * (0.5 * strands + 2 * luma(detail))), 0.1, 0.95)
+        cover = np.maximum(real, mix(blur(drawn, scale), wisps, clear))
+
+        hair = np.exp(light + detail + 0.025 * strands) - BLACK
+        behind = mix(self._pixels, self._back.clip(0, 1), ramp(self._matte, 0, 0.1))
+        small = resize(cover, WIDE)
+        canvas.lay(mix(behind, hair, cover), ramp(small, 0, 0.1) * self._fade, 1 - cover)
+        return small
+
+    def _cut(self, canvas: Canvas, lit: Pixels, parts: Parts, is_shaved: bool) -> Pixels:
+        """Erase the real hair, and draw the generator's head in its place."""
+        scale, hair = self._scale, self._tracing.hair
+        gone = blur(self._erased, 2)
+        face = ramp(self._face, 0.5, 0.9) * (1 - ramp(grow(hair, 2), 0.05, 0.4))
+        canvas.lay(self._behind, gone * (1 - face) * self._fade)
+
+        kept = parts.hair * (1 - ramp(places(SIDE)[0], 0.4, 0.5) * is_shaved)
+        head = self._drawn_matte(lit, (parts.face + kept).clip(0, 1)) * resize(window(0.95), len(lit))
+        head = ramp(blur(head, 0.6 * scale), 0.4, 0.95)
+        where = widen(resize(head, SIDE)) * np.maximum(
+            blur(grow(ramp(hair, 0.05, 0.4), 12), 5).clip(0, 1), 1 - shrink(face, 2)
         )
-        self.matte *= 1 - _widen(ramp(own.face * drawn.face, 0.6, 0.95), "constant")
+        where *= 1 - widen(ramp(places(SIDE)[0], 0.6, 0.72) * np.ones((SIDE, SIDE, 1), np.float32)) * (1 - widen(kept))
+        canvas.lay(widen(lit), where)
+        return np.maximum(widen(kept), gone)
 
-    def dyed(self, dye: Dye) -> Patch:
-        change, gain = dye.tint(self._pixels, self.matte)
-        keep = 1 + (gain - 1) * ramp(self.matte, 0.7, 1)
-        return self._patch(keep, self._pixels + change, ramp(self.matte, 0.01, 0.05))
+    @cached_property
+    def _erased(self) -> Pixels:
+        """The hair with a margin, and any stray wisps that stand out from the background near it."""
+        hair, pixels = ramp(self._tracing.hair, 0.05, 0.3), resize(self._pixels, WIDE)
+        near, person = grow(hair, 20), grow(ramp(self._tracing.body + self._face, 0.2, 0.6), 4)
+        far = (1 - near) * (1 - person) + 1e-6
+        unusual = distance(pixels, spread(pixels, far, 12), 0.8)
+        wisps = ramp(unusual / (spread(unusual, far, 24) + 0.012), 2, 3) * near * (1 - person)
+        return grow(np.maximum(hair, wisps), 5)
 
-    def removed(self) -> Patch:
-        gone = blur(grow(ramp(self.matte, 0.1, 0.5), 4), 1.5) * (1 - ramp(self._face, 0.5, 0.9))
-        behind = spread(self._pixels, 1 - grow(ramp(self.matte + self._face, 0.05, 0.4), 5), 2)
-        return self._patch(1 - gone, mix(self._pixels, behind, gone), ramp(gone, 0.01, 0.05))
+    @cached_property
+    def _behind(self) -> Pixels:
+        """A guess at the background and shoulders that the hair hides."""
+        hair, body = self._tracing
+        background = (1 - grow(self._erased, 2)) * (1 - grow(ramp(body + self._face, 0.2, 0.6), 8))
+        scene = fill(self._pixels, self._enlarged(background), 4 * self._scale)
+        seen = shrink(ramp(body, 0.5, 0.9), 2) * (1 - grow(ramp(hair, 0.05, 0.3), 3)) * (1 - ramp(self._face, 0.2, 0.6))
+        down, across = places(WIDE)
+        torso = np.zeros((WIDE, WIDE), np.uint8)
+        for part in (seen * (down > 0.62), seen * (down > 0.5) * (down < 0.66) * (np.abs(across - 0.5) < 0.13)):
+            if (points := cv2.findNonZero((part > 0.5).astype(np.uint8))) is not None:
+                cv2.fillConvexPoly(torso, cv2.convexHull(points), 1)
+        shape = ramp(blur(np.maximum(as_map(torso), body * (down > 0.5)), 5), 0.35, 0.5)
+        return mix(scene, fill(self._pixels, self._enlarged(seen), 2 * self._scale), self._enlarged(shape))
 
-    def _patch(self, keep: Pixels, result: Pixels, mask: Pixels) -> Patch:
-        return Patch(self._frame, np.zeros((1, 1, 2), np.float32), keep, result - keep * self._pixels, mask)
+    def _drawn_matte(self, drawn: Pixels, rough: Pixels) -> Pixels:
+        return matte_of(drawn, resize(rough, len(drawn)), 4 * self._scale)
 
-
-def matte_of(pixels: Pixels, rough: Pixels) -> Pixels:
-    """Near a rough mask's edge, each pixel's share is its place between the colours just inside and just outside."""
-    inside, outside = 1 - grow(1 - ramp(rough, 0.5, 0.9), 3), 1 - grow(ramp(rough, 0.1, 0.5), 5)
-    front, back = spread(pixels, inside, 3), spread(pixels, outside, 3)
-    contrast = dot(front - back, front - back)
-    share = (dot(pixels - back, front - back) + 0.003 * blur(rough, 2)) / (contrast + 0.003)
-    return mix(ramp(share, 0.05, 0.95), np.ones_like(share), blur(inside, 1.5)) * (1 - blur(outside, 1.5))
-
-
-def _trace(pixels: Pixels, hair: Pixels, own: Parts, drawn: Parts) -> Pixels:
-    """Cut out the hair around the head, from where both readings are sure of it."""
-    likely, face = (resize(_widen(part, "edge"), CUT_SIDE)[:, :, 0] for part in (hair, own.face))
-    sure, other = (
-        resize(_widen(part, "constant"), CUT_SIDE)[:, :, 0] > 0.8
-        for part in (hair, 1 - np.maximum(own.hair, drawn.hair))
-    )
-    if sure.sum() < 20:
-        return as_map(sure)
-    # Each step away from the sure hair makes more of it less likely, and the more there is, the further it goes.
-    reach = cv2.distanceTransform((~sure).astype(np.uint8), cv2.DIST_L2, 3) / np.sqrt(sure.sum())
-    labels = np.full(sure.shape, cv2.GC_PR_BGD, np.uint8)
-    labels[(likely > 0.4) & (reach < 0.5)] = cv2.GC_PR_FGD
-    labels[(reach > 1.3) | (face > 0.8) | other | (likely < 0.03) & (reach > 0.5)] = cv2.GC_BGD
-    labels[sure] = cv2.GC_FGD
-    labels[[0, -1]] = labels[:, [0, -1]] = cv2.GC_BGD
-    cv2.setRNGSeed(0)
-    picture = (255 * pixels).astype(np.uint8)
-    cv2.grabCut(picture, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
-    _, pieces = cv2.connectedComponents(np.isin(labels, (cv2.GC_FGD, cv2.GC_PR_FGD)).astype(np.uint8))
-    return as_map(np.isin(pieces, pieces[sure]))
-
-
-def _follow_ends(pixels: Pixels, near: Pixels, hair: Pixels, own: Parts) -> Pixels:
-    """Long hair is followed further by its colour, ever less surely, since clothes may be of the same."""
-    length = round(LONGEST * float(ramp(hair[int(0.72 * SIDE) :].mean(), 0.06, 0.16)))
-    face, background = (
-        resize(_widen(ramp(part, 0.6, 0.9), "constant"), CUT_SIDE) for part in (own.face, own.background)
-    )
-    bins = (cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab) * (0.12, 0.3, 0.3) + (0, 16, 16)).clip(0, 31).astype(np.intp)
-    cells = np.ravel_multi_index(tuple(bins.transpose(2, 0, 1)), (32, 32, 32))
-
-    def likelihood(mask: Pixels) -> Pixels:
-        counts = np.bincount(cells.ravel(), mask.ravel(), 32**3).reshape(32, 32, 32) / (mask.sum() + 1)
-        for axis in range(3):
-            counts = counts / 2 + (np.roll(counts, 1, axis) + np.roll(counts, -1, axis)) / 4
-        return as_map(counts.ravel()[cells])
-
-    is_high = as_map(np.indices(near.shape)[0] < CUT_SIDE * (ABOVE + SIDE / 2) / WIDE)
-    background = np.maximum(background, is_high * (1 - grow(near, 7)))
-    as_hair = likelihood(near)
-    passable = (blur(as_hair / (as_hair + likelihood(face) / 2 + likelihood(background) + 3e-4), 0.8) > 0.5) & (
-        face + background < 0.5
-    )
-    strength = 2 * near
-    for _ in range(length):
-        strength = np.maximum(strength, passable * (grow(strength, 1) - 2 / length))
-    return strength.clip(0, 1)
-
-
-def _widen(part: Pixels, mode: str) -> Pixels:
-    return as_map(np.pad(part, ((ABOVE, SIDE - ABOVE), (BESIDE, BESIDE), (0, 0)), mode))  # type: ignore[call-overload]
-
-
-def _fade(side: int, width: int) -> Pixels:
-    steps = np.arange(side, dtype=np.float32)
-    edge = ramp(np.minimum(steps, steps[::-1]), 0, width)
-    return as_map(edge[:, None] * edge)
+    def _enlarged(self, mask: Pixels) -> Pixels:
+        return resize(mask, self._side)

@@ -1,14 +1,16 @@
 """What is worked out once for a photo and reused by its later edits: its faces, and a look-alike of each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
 
 from atelier_engine.faces.render import plain_face
 from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.trace import Tracing
 from atelier_engine.run import State
 
 
@@ -40,6 +42,13 @@ class Inversion:
 
     def add_lookalike(self, index: int, frame: Frame, styles: Tensor) -> None:
         self.state |= {f"{index}.frame": _pack(frame), f"{index}.styles": styles.cpu()}
+
+    def tracing(self, index: int, trace: Callable[[], Tracing]) -> Tracing:
+        """The person's hair and body, which are traced when an edit first needs them."""
+        key = f"{index}.tracing"
+        if key not in self.state:
+            self.state[key] = torch.from_numpy(255 * np.stack(trace())).round().byte()
+        return Tracing(*(self.state[key].float() / 255).numpy())
 
     def lookalike(self, index: int) -> Lookalike:
         return Lookalike(_unpack(self.state[f"{index}.frame"]), plain_face(self.state[f"{index}.styles"]))

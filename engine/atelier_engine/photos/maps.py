@@ -71,22 +71,32 @@ def ramp(values: Pixels, low: float, high: float) -> Pixels:
 
 def spread(values: Pixels, known: Pixels, sigma: float) -> Pixels:
     """A local mean of `values` where they are `known`. Far from all such places, the mean is of a wider area."""
+    if sigma >= 5 and len(values) >= 64:  # as good at half the size, and far quicker
+        return resize(spread(*_halved(values, known), sigma / 2), len(values))
     weight = blur(known, sigma)
     if len(values) <= 4:
         return np.broadcast_to(mean_of(values, known), values.shape).copy()
-    half = len(values) // 2
-    less_known = resize(known, half)
-    wider = spread(resize(values * known, half) / (less_known + 1e-12), less_known, sigma)
+    wider = spread(*_halved(values, known), sigma)
     return as_map((blur(values * known, sigma) + 0.03 * resize(wider, len(values))) / (weight + 0.03))
 
 
-def warp(pixels: Pixels, flow: Pixels) -> Pixels:
+def places(side: int) -> tuple[Pixels, Pixels]:
+    """How far down and across each pixel is, in shares of the side. They broadcast to [side, side, 1]."""
+    steps = (np.arange(side, dtype=np.float32) + 0.5) / side
+    return steps[:, None, None], steps[None, :, None]
+
+
+def shrink(mask: Pixels, radius: int) -> Pixels:
+    return 1 - grow(1 - mask, radius)
+
+
+def warp(pixels: Pixels, flow: Pixels, method: int = cv2.INTER_CUBIC) -> Pixels:
     """Each place takes the value at itself plus `flow`, which is in shares of the side and may be coarser."""
     side = len(pixels)
-    places = resize(flow, side) * side
-    places[:, :, 0] += np.arange(side)
-    places[:, :, 1] += np.arange(side)[:, None]
-    return as_map(cv2.remap(pixels, places, None, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE))
+    sources = resize(flow, side) * side
+    sources[:, :, 0] += np.arange(side)
+    sources[:, :, 1] += np.arange(side)[:, None]
+    return as_map(cv2.remap(pixels, sources, None, method, None, cv2.BORDER_REPLICATE))
 
 
 def optical_flow(target: Pixels, source: Pixels) -> Pixels:
@@ -97,3 +107,8 @@ def optical_flow(target: Pixels, source: Pixels) -> Pixels:
     finder.setPatchStride(4)
     first, second = ((255 * luma(pixels).clip(0, 1)).astype(np.uint8) for pixels in (target, source))
     return as_map(finder.calc(first, second, None)) / len(target)  # type: ignore[call-overload]
+
+
+def _halved(values: Pixels, known: Pixels) -> tuple[Pixels, Pixels]:
+    less_known = resize(known, len(known) // 2)
+    return resize(values * known, len(known) // 2) / (less_known + 1e-12), less_known

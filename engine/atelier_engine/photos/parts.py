@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from PIL import Image
 from torch import Tensor
 
 from atelier_engine.faces.regions import Part
-from atelier_engine.photos.maps import Pixels, blur, resize, warp
+from atelier_engine.photos.maps import Pixels, as_map, blur, ramp, resize, warp
 
 SIDE = 256
 """Of flows and masks. Lengths in the modules that use it are in its pixels."""
@@ -37,3 +38,9 @@ class Drawing(NamedTuple):
 
     picture: Image.Image
     parts: Tensor
+
+
+def window(full: float = 0.9) -> Pixels:
+    """Fades to nothing at the square's edge. It is rounded, so that hair which reaches that far ends in a curve."""
+    steps = np.abs(np.linspace(-1, 1, SIDE, dtype=np.float32)) ** 3
+    return as_map(1 - ramp(np.cbrt(steps[:, None] + steps), full, 1))

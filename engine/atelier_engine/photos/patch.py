@@ -10,12 +10,13 @@ import numpy as np
 from PIL import Image
 
 from atelier_engine.photos.frame import Box, Frame
-from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, resize
+from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, mix, ramp, resize
 
 STRIP_PIXELS = 1 << 19
 """A head that fills a large photo is done in strips, to bound the memory."""
 GRAIN_TILE = 12
 GRAIN_SIZE = 0.6
+STILL = np.zeros((1, 1, 2), np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,26 @@ class Patch:
                 strip.putalpha(original.getchannel("A"))
             result.paste(strip, box)
         return result
+
+
+class Canvas:
+    """Layers over the real pixels, with how much of their own detail is left."""
+
+    def __init__(self, real: Pixels) -> None:
+        self._real = self.pixels = real
+        self._keep: Pixels = np.ones_like(real[:, :, :1])
+        self._touched: Pixels = np.zeros_like(self._keep)
+
+    def lay(self, pixels: Pixels, mask: Pixels, keep: Pixels | float = 0.0) -> None:
+        mask = resize(mask, len(pixels))
+        self._touched = np.maximum(self._touched, mask)
+        self.pixels, self._keep = mix(self.pixels, pixels, mask), self._keep + mask * (keep - self._keep)
+
+    def patch(self, frame: Frame, flow: Pixels = STILL) -> Patch:
+        """`flow` is what the real pixels were moved by."""
+        moved = resize(2 * len(flow) * np.abs(flow).max(2, keepdims=True), len(self._touched))
+        mask = ramp(np.maximum(self._touched, moved), 0.02, 0.1)
+        return Patch(frame, flow, self._keep, self.pixels - self._keep * self._real, mask)
 
 
 def apply_all(photo: Image.Image, *groups: Sequence[Patch]) -> Image.Image:

@@ -14,7 +14,6 @@ MARGIN = 1.2
 @dataclass(frozen=True)
 class View:
     picture: Image.Image
-    """RGB."""
     corner: complex
     zoom: float
 

@@ -12,12 +12,16 @@ from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import plain_face, to_image
 from atelier_engine.photos import editor as editors
 from atelier_engine.photos.editor import PhotoEditor
+from atelier_engine.photos.inversion import Inversion
+from atelier_engine.photos.maps import as_picture
+from atelier_engine.photos.melt import melt
 
 pytestmark = pytest.mark.models
 
 LIPSTICK = EditOptions(prompt="red lipstick", method="direction")
 HEAD = np.s_[10:215, 130:320]
 MOUTH = np.s_[135:160, 200:248]
+HAIR, COLLAR, WALL = np.s_[30:55, 200:250], np.s_[195:230, 170:280], np.s_[30:150, 305:340]
 EYES = np.s_[92:112, 190:260]
 
 
@@ -144,11 +148,37 @@ def test_a_generated_faces_state_is_refused(faces, again):
         again(LIPSTICK, start=faces.face(0))
 
 
-def test_a_morph_leads_from_the_photo_to_the_edit(faces, editor, astronaut, first):
+def test_a_morph_leads_from_the_photo_to_the_edit(editor, astronaut, first):
     frames = list(editor.morph(astronaut, first.state, inversion=first.inversion, frames=3, size=192))
     assert [frame.size for frame in frames] == [(192, 192)] * 3
     assert 0 < change(frames[0], frames[1]).sum() < change(frames[0], frames[2]).sum()
-    assert len(list(faces.morph(first.state, faces.face(0), frames=2, size=64))) == 2
+
+
+def test_a_morph_to_another_face_begins_on_the_real_edited_face(faces, first):
+    fractions, other = [], faces.face(0)
+    stored = load(save(dict(first.state)))
+    start, middle, end = melt(
+        faces, stored, other, frames=3, size=256, on_progress=lambda r: fractions.append(r.fraction)
+    )
+    lookalike, drawn = faces.morph(stored, other, frames=2, size=256)
+    real = as_picture(Inversion(first.inversion).lookalike(0).frame.crop(first.picture, 256))
+    assert change(real, start).mean() < 3 < change(real, lookalike).mean() / 3
+    assert change(drawn, end).mean() < 1
+    assert min(change(middle, start).mean(), change(middle, end).mean()) > 10
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+
+
+def test_dye_takes_the_hair_alone_and_its_tracing_is_kept(editor, astronaut, again, first, monkeypatch):
+    options = EditOptions(prompt="purple hair", method="direction")
+    dyed = again(options)
+    changed = change(astronaut, dyed.picture)
+    assert changed[HAIR].mean() > 20
+    assert max(changed[part].mean() for part in (EYES, MOUTH, COLLAR, WALL)) < 2
+    assert dyed.inversion.keys() > first.inversion.keys()
+    monkeypatch.delattr(editors, "trace")
+    second = editor.edit(astronaut, options, inversion=load(save(dict(dyed.inversion))))
+    assert second.picture.tobytes() == dyed.picture.tobytes()
 
 
 @pytest.mark.usefixtures("rough_fits")

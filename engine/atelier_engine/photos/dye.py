@@ -1,0 +1,107 @@
+"""Gives real hair another colour, and the light and shade that natural hair of that colour has."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from atelier_engine.photos.maps import LUMA, Pixels, as_map, blur, distance, luma, mean_of, mix, ramp, shrink, spread
+from atelier_engine.photos.texture import comb, draw_strands, grain_of_hair
+from atelier_engine.photos.trace import WIDE
+
+BLACK = 0.04
+"""Added before logarithms, so that the noise in black hair is not taken for strands."""
+FAIR_STRANDS, FAIR_LOCKS, FAIR_LIGHT = 0.11, 0.15, 0.25
+"""The deviation of fair hair's log brightness, from its finest detail to its broadest."""
+FAIR_SHADES = {0: -1.6, 0.02: -1.1, 0.1: -0.62, 0.25: -0.3, 0.5: -0.05, 0.75: 0.11, 0.9: 0.21, 0.98: 0.31, 1: 0.42}
+"""Its quantiles: fair hair has deep shadows and little shine."""
+
+
+@dataclass(frozen=True)
+class Dye:
+    """The look-alike's mean hair colour before and after."""
+
+    old: Pixels
+    new: Pixels
+
+    @classmethod
+    def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> "Dye":
+        """The generator often dyes in patches, so the places that it dyed most count most."""
+        taken = shrink(hair, 2) * (distance(blur(before, 2), blur(after, 2), 2) ** 2 + 0.002)
+        return cls(mean_of(before, taken), mean_of(after, taken))
+
+    def softened(self) -> "Dye":
+        """Without the drift of colour that comes with any new hairstyle."""
+        return Dye(self.old, mix(self.old, self.new, ramp(np.abs(self.new - self.old).max(), 0.2, 0.4)))
+
+    @property
+    def depth(self) -> float:
+        """0 for no dye, up to 1 for one that hides the old colour."""
+        return float(ramp(np.abs(self.new - self.old), 0.015, 0.12).max())
+
+
+class Strands:
+    """Real hair, parted into its colour and the logarithms of its light, its locks and its strands."""
+
+    def __init__(self, pixels: Pixels, matte: Pixels, shadow: Pixels) -> None:
+        """`shadow` is where the face and neck keep light from the hair, which dark hair does not show."""
+        self._scale = scale = len(pixels) / WIDE
+        self._core = core = ramp(matte, 0.7, 1) + 1e-6
+        self._shadow = shadow
+        colours = pixels.clip(0) + BLACK
+        # Along the edge, what is brighter than the hair within is skin or sky that shows through.
+        inner = blur(shrink(core, round(2 * scale)), scale)
+        within = spread(colours, inner + 0.01 * core, 3 * scale)
+        colours = colours * mix(np.minimum(1.1 * luma(within) / luma(colours), 1), 1, inner)
+        self.colours = mix(within, colours, ramp(matte, 0.3, 0.9))
+        self._mean = mean_of(self.colours, core)
+        self._shade = np.log(luma(self.colours) / _brightness(self._mean))
+        locks, self._light = (spread(self._shade, core, sigma * scale) for sigma in (1.8, 10))
+        self._strands, self._locks = self._shade - locks, locks - self._light
+
+    def dyed(self, dye: Dye, drawn: Pixels, known: Pixels) -> tuple[Pixels, float]:
+        """The hair's new colours, and the gain of detail finer than they are.
+
+        `drawn` is the log detail of the look-alike's hair where it is `known`. Dark hair hides much of its own.
+        """
+        target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, dye.depth).clip(BLACK)
+        brightness = _brightness(target)
+        lightening = brightness / _brightness(self._mean)
+        bleach = ramp(np.float32(math.log(lightening)), 0.1, 0.9)
+        contrast = min(lightening**-0.35, 1.5)
+        shade = contrast * self._shade
+        if bleach:
+            broad, borrowed = spread(self._fair, self._core, 8 * self._scale), 0.6 * known * min(lightening / 4, 1)
+            fair = broad + (self._fair - broad) * (1 - borrowed) + 1.5 * borrowed * luma(drawn)
+            shade = mix(shade, fair, bleach)
+        # Light that goes deeper into hair comes back more coloured, and its shine has the colour of the light.
+        shine = brightness * np.exp(shade)
+        knee = max(0.7, brightness)
+        shine = np.minimum(shine, knee + (1.05 - knee) * np.tanh((shine - knee).clip(0) / max(1.05 - knee, 0.01)))
+        saturation = (1 - 0.7 * shade).clip(0.4, 1.9) * (1 - 0.7 * ramp(shine, 0.8, 1.1))
+        streaks = np.log(self.colours / self._mean) - self._shade
+        hues = np.exp(np.log(target / brightness) * saturation + (1 - 0.85 * dye.depth) * streaks)
+        return hues * (shine / luma(hues)) - BLACK, min(contrast * lightening, 1.6)
+
+    @cached_property
+    def _fair(self) -> Pixels:
+        """The shade with the contrast of fair hair. Where black hair shows no strands, some are drawn."""
+        scale, core = self._scale, self._core
+        along = grain_of_hair(self._locks + self._light, core, 7 * scale)
+        is_noise = 0.75 * (1 - ramp(blur(luma(self.colours), 2 * scale) - BLACK, 0.03, 0.16))
+        strands = mix(self._strands, comb(self._strands, along, 3 * scale), is_noise)
+        seen = np.hypot(np.sqrt(spread(strands**2, core, 8 * scale).clip(0)), 0.06)
+        strands = 2.5 * np.tanh((strands + 0.045 * draw_strands(along, 12 * scale)) / seen / 2.5)
+        locks, light = (
+            part / np.sqrt(mean_of(part**2, core) + least**2)
+            for part, least in ((self._locks, 0.07), (self._light - mean_of(self._light, core), 0.15))
+        )
+        shade = FAIR_STRANDS * strands + FAIR_LOCKS * locks + FAIR_LIGHT * light - self._shadow
+        ranks, natural = zip(*FAIR_SHADES.items(), strict=True)
+        found = np.quantile(shade[core >= core.max() / 2], ranks)
+        return mix(shade - found[len(found) // 2].item(), as_map(np.interp(shade, found, natural)), 0.55)
+
+
+def _brightness(colour: Pixels) -> float:
+    return float(colour @ LUMA[0])

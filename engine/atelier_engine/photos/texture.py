@@ -1,0 +1,102 @@
+"""Makes up texture where the photo has none to give: strands, more of the generator's curls, and hidden places."""
+
+import cv2
+import numpy as np
+
+from atelier_engine.photos.maps import Pixels, as_map, blur, luma, mix, places, ramp, resize, shrink, spread, warp
+
+COMB_STEPS = 4
+
+
+def doubled_angles(values: Pixels) -> Pixels:
+    """[H, W, 2]: the gradient squared as a complex number, so that a strand's two sides add up and do not cancel."""
+    across, down = (as_map(cv2.Scharr(values, -1, *order)) / 32 for order in ((1, 0), (0, 1)))
+    return np.dstack([across**2 - down**2, 2 * across * down])
+
+
+def grain_of_hair(shade: Pixels, matte: Pixels, sigma: float) -> Pixels:
+    """[H, W, 2]: unit vectors along the strands. Where none show, they follow the hair's outline, or else fall."""
+    seen = doubled_angles(blur(shade, 0.7)) * matte**4
+    angles = blur(seen, sigma) + 0.3 * blur(seen, 3 * sigma) + 0.05 * blur(doubled_angles(blur(matte, 6)), 4 * sigma)
+    angle = np.arctan2(angles[:, :, 1], angles[:, :, 0] + 3e-6) / 2
+    return np.dstack([-np.sin(angle), np.cos(angle)])
+
+
+def comb(values: Pixels, along: Pixels, length: float) -> Pixels:
+    """Smooth along the strands only. `length` is in pixels, to either side."""
+    total = values.copy()
+    for step in range(1, COMB_STEPS + 1):
+        reach = along * (length * step / COMB_STEPS / len(values))
+        total += warp(values, reach, cv2.INTER_LINEAR) + warp(values, -reach, cv2.INTER_LINEAR)
+    return total / (2 * COMB_STEPS + 1)
+
+
+def draw_strands(along: Pixels, length: float) -> Pixels:
+    """Fine strands and locks, with a mean of 0 and a deviation of 1."""
+    side, random = len(along), np.random.default_rng(0)
+    noise = sum(
+        weight * resize(random.standard_normal((side // size, side // size, 1), np.float32), side)
+        for size, weight in ((1, 1.0), (2, 0.6), (4, 0.35), (8, 0.15))
+    )
+    strands = comb(comb(as_map(noise), along, length / COMB_STEPS), along, length)
+    return strands / strands.std()
+
+
+def curl(detail: Pixels, pitch: float) -> tuple[Pixels, Pixels]:
+    """Wind hanging hair's log detail into two layers of locks that cross. Returns it, and the upper layer's flow."""
+    side, random = len(detail), np.random.default_rng(0)
+
+    def by_lock() -> Pixels:
+        cells = random.standard_normal((round(side / pitch / 2.5), round(1.7 * side / pitch)), np.float32)
+        return as_map(cv2.resize(cells, (side, side), interpolation=cv2.INTER_CUBIC))
+
+    layers = []
+    for turn in (0.85 * pitch, 1.15 * pitch):
+        phase = 2 * np.pi * side / turn * places(side)[0] + 1.1 * by_lock()
+        flow = np.dstack([np.sin(phase), 0.5 * np.cos(phase)]) * (0.19 * turn / side)
+        layers.append(warp(detail, flow) + 0.14 * np.cos(phase + 0.6))
+    height = warp(by_lock(), flow)
+    shadow = 0.3 * ramp(height, -0.7, 0)
+    return mix(layers[0] - shadow, layers[1] + 0.1, ramp(height, -0.15, 0.15)), flow
+
+
+def quilt(detail: Pixels, source: Pixels, wanted: Pixels, radius: int) -> Pixels:
+    """Cover `wanted` with overlapping pieces of `detail`, whose mean is 0, from the liveliest places of `source`."""
+    side, random = len(detail), np.random.default_rng(0)
+    small = side // 4
+    room = (
+        blur(resize(source, small), radius / 8)
+        * np.pad(np.ones((small - radius,) * 2), (radius // 2, radius - radius // 2))[:, :, None]
+    )
+    score = (room**6 * np.sqrt(blur(resize(luma(detail) ** 2 * source, small), radius / 8))).ravel()
+    best = np.argsort(score)[-max(1, int((score > 0.6 * score.max()).sum())) :]
+    size = 2 * radius
+    window = as_map(np.outer(*[np.hanning(size)] * 2)) ** 2
+    total = np.zeros((side + size, side + size, 3), np.float32)
+    power = np.full((side + size, side + size, 1), 1e-6, np.float32)
+    padded = np.pad(detail * source, ((radius, radius), (radius, radius), (0, 0)))
+    for top in range(0, side, radius * 3 // 4):
+        for left in range(0, side, radius * 3 // 4):
+            if wanted[max(top - radius, 0) : top + radius, max(left - radius, 0) : left + radius].any():
+                down, across = (4 * index for index in divmod(int(random.choice(best)), small))
+                piece = padded[down : down + size, across : across + size][:, :: random.choice((-1, 1))]
+                total[top : top + size, left : left + size] += window * piece
+                power[top : top + size, left : left + size] += window**2
+    return (total / np.sqrt(power))[radius:-radius, radius:-radius]
+
+
+def fill(pixels: Pixels, known: Pixels, sigma: float) -> Pixels:
+    """The known places carried on over the rest: their broad colour, and their detail as a mirror shows it."""
+    if not (known > 0.5).any():
+        return spread(pixels, np.ones_like(known), sigma)
+    broad = spread(pixels, known, sigma)
+    is_hidden = (shrink(known, 1)[:, :, 0] <= 0.5).astype(np.uint8)
+    if is_hidden.all():
+        return broad
+    depth, labels = cv2.distanceTransformWithLabels(is_hidden, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
+    nearest = np.argwhere(is_hidden == 0)[labels - 1] - np.indices(labels.shape).transpose(1, 2, 0)
+    mirror = blur(as_map(2 * nearest[:, :, ::-1]), sigma) / len(pixels)
+    # Far from its source, a mirrored thing would be seen for what it is, so only its grain goes that far.
+    detail = (pixels - broad) * known
+    most = 0.02 + 0.3 * (1 - ramp(as_map(depth), 2 * sigma, 5 * sigma))
+    return broad + warp(detail, mirror).clip(-most, most)
