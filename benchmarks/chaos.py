@@ -1,18 +1,20 @@
 """The long chaos run, on Linux: python -m benchmarks.chaos sqlite|postgresql [--disk FOLDER]
 
-It exits with 1 if a promise was broken, or if the time ran out before the jobs and faults were reached.
+SQLite keeps its files in a folder, and PostgreSQL in S3. It exits with 1 if a promise was broken,
+or if the time ran out before the jobs and faults were reached.
 """
 
 import argparse
 import asyncio
 import shutil
 import tempfile
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 
 from tests.chaos.machine import Machine
 from tests.chaos.storm import Storm
 from tests.chaos.verdict import Verdict
+from tests.support.servers import PostgresServer, S3Server
 
 
 def report(verdict: Verdict) -> None:
@@ -27,8 +29,6 @@ def report(verdict: Verdict) -> None:
 
 
 def main() -> int:
-    from tests.support.servers import PostgresServer  # here, because every child process imports this file
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=("sqlite", "postgresql"))
     parser.add_argument("--jobs", type=int, default=1000)
@@ -40,8 +40,9 @@ def main() -> int:
 
     folder = Path(tempfile.mkdtemp(prefix="atelier-chaos-"))
     print(f"The processes log to {folder / 'log'}", flush=True)
-    with PostgresServer() if arguments.database == "postgresql" else nullcontext() as postgres:
-        machine = Machine(folder, postgres, arguments.disk)
+    with ExitStack() as running:
+        servers = (PostgresServer(), S3Server()) if arguments.database == "postgresql" else ()
+        machine = Machine(folder, *map(running.enter_context, servers), disk=arguments.disk)
         storm = Storm(machine, arguments.seed)
         verdict = asyncio.run(storm.run(arguments.jobs, arguments.faults, arguments.minutes * 60))
     shutil.rmtree(machine.data_dir)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.installation import running
+from tests.support.installation import running, s3  # noqa: F401
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 
+from tests.chaos.stage import LEASE_SECONDS, until
 from tests.chaos.weather import Trouble, cut
 
-LEASE_SECONDS = 2
 OUTAGE_SECONDS = (0.3, 1.75 * LEASE_SECONDS)
 """So that some outlast a lease."""
 PATIENCE_SECONDS = 20
@@ -20,14 +20,6 @@ class Blow:
     name: str
     started: float
     ended: float
-
-
-async def until(condition, seconds):
-    """Say whether it came true in time."""
-    deadline = time.perf_counter() + seconds
-    while not (is_true := condition()) and time.perf_counter() < deadline:  # noqa: ASYNC110
-        await asyncio.sleep(0.05)
-    return bool(is_true)
 
 
 class Faults:
@@ -42,7 +34,7 @@ class Faults:
             "bot upgraded": self._upgrade_bot,
             "worker stopped": self._stop_worker,
             "database interrupted": self._interrupt_database,
-            "disk full": self._fill_disk,
+            **({"S3 cut off": self._cut_off_s3} if machine.relay else {"disk full": self._fill_disk}),
             **{str(trouble): partial(self._spoil_calls, trouble) for trouble in Trouble},
             "socket dropped": self._drop_sockets,
             "status deleted": self._delete_statuses,
@@ -104,6 +96,10 @@ class Faults:
         async with self._hardware:
             with recorded(), self._machine.full_disk():
                 await asyncio.sleep(chance.uniform(*OUTAGE_SECONDS))
+
+    async def _cut_off_s3(self, chance, recorded):
+        with recorded(), self._machine.relay.cut():
+            await asyncio.sleep(chance.uniform(*OUTAGE_SECONDS))
 
     async def _spoil_calls(self, trouble, chance, recorded):
         forecast = chance.choice(self._venues).weather.forecast

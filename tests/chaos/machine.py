@@ -13,12 +13,13 @@ from dataclasses import dataclass
 
 from atelier_core.storage.opening import DATABASE_FILE
 from tests.chaos import children
+from tests.chaos.relay import Relay
 
 LARGEST_DISK_BYTES = 2**29
 RESTART_SECONDS = 0.3
 # Importing these takes seconds, so each start is a fork of one process that has done it.
-WARM = ["atelier.worker.worker", "atelier_bot.service", "atelier_bot.discord.adapter", "atelier_bot.slack.adapter"]
-WARM += ["atelier_core.storage.opening", "atelier_core.storage.postgres", "sqlalchemy.dialects.postgresql.psycopg"]
+WARM = ["tests.chaos.stand_in", "atelier_core.storage.postgres", "atelier_core.storage.s3"]
+WARM += ["atelier.worker.worker", "atelier_bot.service", "atelier_bot.discord.adapter", "atelier_bot.slack.adapter"]
 
 
 @dataclass
@@ -38,15 +39,18 @@ class Seat:
 class Machine:
     """`disk` is a small file system to hold the data. Without one, a limit on file size stands for a full disk."""
 
-    def __init__(self, folder, postgres=None, disk=None):
+    def __init__(self, folder, postgres=None, s3=None, disk=None):
         if disk and (not disk.is_mount() or shutil.disk_usage(disk).total > LARGEST_DISK_BYTES or any(disk.iterdir())):
             raise ValueError(f"{disk} will be filled, so it must be an empty file system of at most 512 MiB.")
         self.folder, self.data_dir = folder, (disk or folder) / "data"
         self.environment = {"ATELIER_DATA_DIR": str(self.data_dir), **(postgres.new_settings() if postgres else {})}
+        self.relay = s3 and Relay(s3.endpoint)
+        if s3:
+            self.environment |= s3.new_settings() | {"ATELIER_S3_ENDPOINT": self.relay.endpoint}
         self.seats = []
         self._postgres, self._disk = postgres, disk
-        self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload(WARM)
+        self.start_methods = {"bot": "forkserver", "worker": "forkserver"}
+        multiprocessing.set_forkserver_preload(WARM)
 
     def add(self, role):
         self.seats.append(seat := Seat(role))
@@ -62,7 +66,8 @@ class Machine:
                 for seat in [seat for seat in self.seats if not (seat.process and seat.process.is_alive())]:
                     if seat.is_wanted:
                         arguments = (runs[seat.role], self.environment, self.folder)
-                        seat.process = self._context.Process(target=children.enter, args=arguments, daemon=True)
+                        context = multiprocessing.get_context(self.start_methods[seat.role])
+                        seat.process = context.Process(target=children.enter, args=arguments, daemon=True)
                         seat.process.start()
                     else:
                         self.seats.remove(seat)

@@ -7,29 +7,24 @@ import asyncio
 import itertools
 import random
 import time
-from collections import defaultdict
-from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
 
 from sqlalchemy import func, select
 
 from atelier_core.queue.job import UNFINISHED
-from atelier_core.settings import Settings
-from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import jobs, outbox, tallies
 from tests.chaos import children
-from tests.chaos.faults import LEASE_SECONDS, Faults, until
+from tests.chaos.faults import Faults
+from tests.chaos.stage import staged, until
 from tests.chaos.venues import FIRST_MEMBER, DiscordVenue, SlackVenue
 from tests.chaos.verdict import judge
-from tests.support import discord_server, slack_server
 
 CHANNELS, WORKERS, ASKERS = 3, 2, 8
 PROMPTS = {children.QUICK: 50, None: 35, children.SLOW: 10, children.REFUSED: 5}
 DEADLY_EVERY, FIRST_DEADLY = 100, 3
 WAITING_SECONDS = 4
 """How long a member waits for an outcome before the next one asks."""
-START_SECONDS = SETTLING_SECONDS = 120
+SETTLING_SECONDS = 120
 
 
 @dataclass
@@ -51,12 +46,11 @@ class Storm:
         self._channels = {venue: [venue.add_channel() for _ in range(CHANNELS)] for venue in self.venues}
         self.faults = Faults(machine, self.venues, self._channels)
         self._accepted, self._answered = set(), set()
-        self._unread = defaultdict(int)
 
     async def run(self, job_count, fault_count, seconds, kinds=None):
         """Stop asking once both counts are reached, or after `seconds`. Every kind of fault comes equally often."""
-        async with AsyncExitStack() as stack:
-            database = await self._start(stack)
+        async with staged(self._machine, self.venues, WORKERS) as database:
+            watching = asyncio.create_task(self._watch())
             started, chance = time.perf_counter(), random.Random(self._seed)
             kinds = list(kinds or self.faults.by_name)
             rounds = (chance.sample(kinds, len(kinds)) for _ in itertools.count())
@@ -68,6 +62,7 @@ class Storm:
                 return time.perf_counter() > deadline or (dealing.done() and len(self._accepted) >= job_count)
 
             await asyncio.gather(dealing, *(self._keep_asking(is_over) for _ in range(ASKERS)))
+            watching.cancel()
             for venue in self.venues:
                 venue.weather.forecast.clear()
             for _ in range(2):  # a request that was still in hand may have become a job
@@ -76,36 +71,6 @@ class Storm:
             rows = database.read(lambda db: db.execute(select(jobs)).all())
             endings = database.read(lambda db: db.scalar(select(func.sum(tallies.c.jobs))))
             return judge(self, rows, endings, time.perf_counter() - started)
-
-    async def _start(self, stack):
-        machine = self._machine
-        for venue in self.venues:
-            await venue.server.start()
-            stack.push_async_callback(venue.server.close)
-        machine.environment |= {
-            "ATELIER_LEASE_SECONDS": str(LEASE_SECONDS),
-            "ATELIER_MONITOR_PORT": "0",
-            "ATELIER_DISCORD_TOKEN": discord_server.TOKEN,
-            "ATELIER_SLACK_BOT_TOKEN": slack_server.BOT_TOKEN,
-            "ATELIER_SLACK_APP_TOKEN": slack_server.APP_TOKEN,
-        }
-        own = {"data_dir": machine.data_dir, "database_url": machine.environment.get("ATELIER_DATABASE_URL")}
-        storage = stack.enter_context(open_storage(Settings(_env_file=None, s3_bucket=None, **own)))
-        for role in ("bot", *["worker"] * WORKERS):
-            machine.add(role)
-        bot = partial(children.run_bot, *(venue.server.url for venue in self.venues))
-        supervising = asyncio.create_task(machine.supervise({"bot": bot, "worker": children.run_worker}))
-
-        @stack.push_async_callback
-        async def stop():
-            supervising.cancel()
-            with suppress(asyncio.CancelledError):
-                await supervising
-
-        await asyncio.sleep(0)  # the first start blocks until the imports are done
-        if not await until(lambda: all(venue.server.sockets for venue in self.venues), START_SECONDS):
-            raise TimeoutError(f"The bot did not start; see {machine.folder / 'log'}.")
-        return storage.database
 
     async def _deal(self, names, job_count, deadline):
         """Spread over the accepted jobs, so that a slow machine meets the same storm as a quick one."""
@@ -126,20 +91,21 @@ class Storm:
             self.requests.append(request)
             request.acknowledged = await venue.ask(channel, member, prompt)
             seconds = WAITING_SECONDS if request.acknowledged else 1
-            await until(partial(self._is_answered, member), seconds)
+            await until(lambda member=member: member in self._answered, seconds, every=0.1)
             await asyncio.sleep(chance.random() * 0.2)
 
-    def _is_answered(self, member):
-        for venue in self.venues:
-            posts = venue.posts()
-            for post in posts[max(0, self._unread[venue] - ASKERS) :]:  # Discord's answers begin blank
-                seen = venue.sighting(post)
-                if seen.showed_a_place:
-                    self._accepted.add(seen.member)
-                if seen.outcome:
-                    self._answered.add(seen.member)
-            self._unread[venue] = len(posts)
-        return member in self._answered
+    async def _watch(self):
+        read = dict.fromkeys(self.venues, 0)
+        while True:
+            for venue in self.venues:
+                posts = venue.posts()
+                for seen in map(venue.sighting, posts[max(0, read[venue] - ASKERS) :]):  # Discord's begin blank
+                    if seen.showed_a_place:
+                        self._accepted.add(seen.member)
+                    if seen.outcome:
+                        self._answered.add(seen.member)
+                read[venue] = len(posts)
+            await asyncio.sleep(0.1)
 
     def _outstanding(self, db):
         owed = select(outbox.c.job_id).join(jobs).where(jobs.c.channel.not_in(self.faults.deleted_channels))

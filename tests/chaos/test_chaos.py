@@ -1,5 +1,6 @@
 """Short storms. benchmarks/chaos.py runs the long ones."""
 
+import re
 import sys
 
 import pytest
@@ -7,15 +8,16 @@ import pytest
 if sys.platform != "linux":
     pytest.skip("it freezes and limits processes in Linux's ways", allow_module_level=True)
 
+from tests.chaos.bad_input import endure, enormous_inputs
 from tests.chaos.machine import Machine
 from tests.chaos.storm import Storm
 
 pytestmark = pytest.mark.chaos
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-async def test_every_accepted_job_ends_once_and_reaches_its_channel(tmp_path, request, database):
-    machine = Machine(tmp_path, request.getfixturevalue("own_postgres") if database == "postgresql" else None)
+@pytest.mark.parametrize("servers", [(), ("own_postgres", "s3")], ids=["sqlite", "postgresql and s3"])
+async def test_every_accepted_job_ends_once_and_reaches_its_channel(tmp_path, request, servers):
+    machine = Machine(tmp_path, *map(request.getfixturevalue, servers))
     storm = Storm(machine, seed=1)
     verdict = await storm.run(job_count=40, fault_count=len(storm.faults.by_name), seconds=120)
     assert verdict.broken_promises == []
@@ -29,3 +31,10 @@ async def test_an_upgrade_loses_and_repeats_nothing_and_a_deadly_job_fails_alone
     assert verdict.faults.total() == 1
     assert verdict.outcomes["told that it kills workers"] >= 1
     assert not +verdict.repeats + verdict.not_accepted + verdict.blemishes
+
+
+async def test_enormous_input_is_refused_or_handled_under_a_memory_cap_while_others_are_served(tmp_path):
+    reasons = {"a 900-megapixel PNG": "120 megapixels", "a 1 MB prompt": "at most 1,000 characters|too long"}
+    for (_, name), (own, *others) in (await endure(Machine(tmp_path), enormous_inputs())).items():
+        assert re.search(reasons[name], own.last_words) if name in reasons else own.outcome == "done"
+        assert all(reply.outcome == "done" for reply in others)

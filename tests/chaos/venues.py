@@ -52,8 +52,8 @@ class Sighting:
         return "done" if "again:" in self.first else "failed" if "against your quota" in self.first else None
 
 
-def pictures_for(member):
-    return {"photo": picture_bytes(f"#{member % 2**24:06x}"), "painting": picture_bytes("gold")}
+def pictures_for(member, photo):
+    return {"photo": photo or picture_bytes(f"#{member % 2**24:06x}"), "painting": picture_bytes("gold")}
 
 
 class DiscordVenue:
@@ -69,9 +69,9 @@ class DiscordVenue:
         self.server = DiscordServer(in_weather)
         self.add_channel = self.server.add_channel
 
-    async def ask(self, channel, member, prompt):
+    async def ask(self, channel, member, prompt, photo=None):
         """Say whether a bot acknowledged it. Without a prompt, it is a stylize with two uploads."""
-        command, values = ("edit", {"prompt": prompt}) if prompt else ("stylize", pictures_for(member))
+        command, values = ("edit", {"prompt": prompt}) if prompt else ("stylize", pictures_for(member, photo))
         return await self.server.slash(channel, str(member), command, seed=member, **values)
 
     def set_closed(self, channel, is_closed):
@@ -141,7 +141,7 @@ class SlackVenue:
         self.server.channels.add(channel := f"C{self.server.new_ts()[-6:]}")
         return channel
 
-    async def ask(self, channel, member, prompt):
+    async def ask(self, channel, member, prompt, photo=None):
         """An edit is a slash command, which Slack sends once. A stylize is a mention, which it retries."""
         server, user, team = self.server, f"U{member}", self.server.identity["team_id"]
         server.users[user] = {"id": user, "team_id": team, "profile": {"display_name": user}}
@@ -150,7 +150,7 @@ class SlackVenue:
             ways_back = {"trigger_id": server.new_trigger(), "response_url": server.new_hook(channel, user)}
             command = {"command": "/edit", "text": f"{prompt} seed={member}"}
             return await server.is_acknowledged("slash_commands", {**command, **asker, **ways_back})
-        files = [server.new_file(f"{name}.png", data) for name, data in pictures_for(member).items()]
+        files = [server.new_file(f"{name}.png", data) for name, data in pictures_for(member, photo).items()]
         event = {"type": "app_mention", "channel": channel, "user": user, "ts": server.new_ts(), "files": files}
         event["text"] = f"<@{BOT_USER}> stylize seed={member}"
         payload = {"type": "event_callback", "team_id": team, "event": event}

@@ -9,10 +9,11 @@ from itertools import pairwise
 
 from PIL import Image
 
+from atelier_bot.slack.posts import PREVIEWS
 from atelier_core.queue.job import UNFINISHED
 from atelier_core.queue.leases import CRASHED
 from tests.chaos import children
-from tests.chaos.faults import LEASE_SECONDS
+from tests.chaos.stage import LEASE_SECONDS
 from tests.support.discord_server import NONCE_SECONDS
 
 UPLOAD_NAME = re.compile(r"atelier-(\d+)(-progress)?\.")
@@ -113,10 +114,12 @@ class Case:
                 cause = self._cause_of_repeat(first, second)
                 is_mended = first.deleted or second.deleted
                 self._verdict.repeats[name, f"{kind}, then taken down" if is_mended else kind, cause] += 1
-                if cause is None or (name == "Discord" and second.at - first.at < NONCE_SECONDS):
+                could_tell = second.at - first.at < NONCE_SECONDS if name == "Discord" else kind == "picture"
+                if cause is None or could_tell:
                     yield f"its {kind} was posted twice, {second.at - first.at:.1f} s apart ({cause})"
         pictures = [data for each in self._previews for data in each.files.values()]
-        self._verdict.repeats[name, "preview"] += len(pictures) - len(set(pictures))
+        if len(pictures) > min(len(set(pictures)), PREVIEWS):
+            yield f"it had {len(pictures)} previews, of which {len(set(pictures))} differ"
 
     def _cause_of_repeat(self, first, second):
         if any(started <= first.at <= ended for started, ended in self._request.venue.weather.lost_answers):

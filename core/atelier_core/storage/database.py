@@ -35,8 +35,6 @@ T = TypeVar("T")
 CONNECTIONS = 3
 """A process writes through one at a time, which leaves two to read."""
 LOCK_SECONDS = 15
-LOG_PAGES = 200
-"""The commit that fills SQLite's log waits while it is copied to the database, so it is kept short."""
 POLL_SECONDS = 0.05
 WORK_CHANNEL = "atelier_work"
 
@@ -113,12 +111,7 @@ class Sqlite(Database):
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    for pragma in (
-        "journal_mode = WAL",
-        "foreign_keys = ON",
-        "secure_delete = ON",
-        f"wal_autocheckpoint = {LOG_PAGES}",
-    ):
+    for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
         connection.execute(f"PRAGMA {pragma}")
 
 
@@ -161,8 +154,7 @@ def insert_new(db: Connection, table: Table, /, **values: Any) -> bool:
 
 
 def upsert(db: Connection, table: Table, **values: Any) -> None:
-    key = table.primary_key.columns
-    db.execute(_insert(table, is_sqlite(db)).values(values).on_conflict_do_update(index_elements=key, set_=values))
+    db.execute(_upsert(table, is_sqlite(db), tuple(values)), values)
 
 
 def is_sqlite(db: Connection) -> bool:
@@ -171,6 +163,13 @@ def is_sqlite(db: Connection) -> bool:
 
 def _insert(table: Table, on_sqlite: bool) -> sqlite.Insert | postgresql.Insert:
     return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
+
+
+@cache
+def _upsert(table: Table, on_sqlite: bool, names: tuple[str, ...]) -> Insert:
+    statement = _insert(table, on_sqlite)
+    changes = {name: statement.excluded[name] for name in names}
+    return statement.on_conflict_do_update(index_elements=table.primary_key.columns, set_=changes)
 
 
 @cache

@@ -8,7 +8,7 @@ import hashlib
 import secrets
 from collections.abc import Iterable
 
-from sqlalchemy import Connection, delete, exists, func, select, true, update
+from sqlalchemy import Connection, bindparam, delete, exists, func, select, true, update
 
 from atelier_core.storage.blobs import Blobs
 from atelier_core.storage.database import Database, insert_new, now, upsert
@@ -18,6 +18,7 @@ GRACE_SECONDS = 120
 """How long a file may wait for the row that will name it."""
 COLLECTED_AT_ONCE = 100
 IS_USED = exists().where(job_files.c.key == files.c.key) | exists().where(derived_files.c.key == files.c.key)
+_BLOB = select(files.c.blob).where(files.c.key == bindparam("key"))
 
 
 class FileStore:
@@ -82,7 +83,7 @@ def stored_bytes(db: Connection, *, only_used: bool = False) -> int:
 
 
 def _blob_of(db: Connection, key: str) -> str | None:
-    return db.scalars(select(files.c.blob).where(files.c.key == key)).first()
+    return db.scalars(_BLOB, {"key": key}).first()
 
 
 def _announce(db: Connection, key: str, size: int) -> tuple[str, bool]:
