@@ -78,7 +78,9 @@ async def test_only_its_member_or_a_moderator_cancels_a_job(community):
 async def test_a_failed_job_ends_with_its_reason(chat, easel):
     await chat.send("edit", prompt="sad")
     easel.fail(easel.claim(), "That picture is cut short.")
-    await chat.until(lambda seen: "That picture is cut short. It did not count against your quota." in seen.text)
+    failure = await chat.until(lambda seen: "is cut short. It did not count against your quota." in seen.text)
+    await chat.press(failure, "Delete")
+    await chat.eventually(lambda seen: not any("sad" in each.text for each in seen))
 
 
 async def test_a_result_made_while_the_bot_is_down_arrives_once(chat, easel):

@@ -17,6 +17,7 @@ export function drawStage(message) {
   byId("stage").hidden = !message;
   if (!message) return;
   const { job, lines, footnote, progress, unfinished, files } = message;
+  const hasFailed = !unfinished && !files.length;
   // A part is redrawn only when it changes, so that news disturbs neither the focus nor the slider.
   const last = drawn;
   const now = (drawn = {
@@ -27,14 +28,14 @@ export function drawStage(message) {
   if (now.words !== last.words) {
     fill(byId("stage-title"), titleOf(message));
     const bar = progress !== null && h("progress", { value: progress, "aria-label": "Progress" });
-    fill(byId("particulars"), bar, lines.slice(1).map(drawLine), h("p", { class: "small" }, footnote));
+    fill(byId("particulars"), bar, !hasFailed && lines.slice(1).map(drawLine), h("p", { class: "small" }, footnote));
   }
   if (now.buttons !== last.buttons)
     fill(byId("actions"), drawActions(message), !unfinished && files.length > 0 && download);
   if (now.picture === last.picture) return;
   fill(byId("views"));
-  if (!unfinished && files.length) drawViews(message);
-  else if (!unfinished) fill(byId("view"), emptyFrame("This one could not be made", ""));
+  if (hasFailed) fill(byId("view"), emptyFrame(lines[1][0].text, ""));
+  else if (!unfinished) drawViews(message);
   else if (!files.length)
     fill(byId("view"), emptyFrame(progress === null ? "Waiting for its turn" : "Mixing the paint", "waiting"));
   else latestFrame(files[0]).then((frame) => drawn.picture === now.picture && fill(byId("view"), frame));
