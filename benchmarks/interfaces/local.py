@@ -14,7 +14,7 @@ from benchmarks.interfaces.timing import Timing, peak_bytes, reset_peak
 
 POSITIONAL = {"stylize": ["photo", "painting"], "edit": ["prompt"], "face": ["prompt"], "morph": ["first", "second"]}
 IMPORT_TORCH, HELP = '`python -c "import torch"`', "`atelier --help`"
-OTHER_COMMANDS = ("--help", "doctor", "models pull", "jobs", "backup saved")
+OTHER_COMMANDS = ("--help", "doctor", "models pull", "jobs")
 
 
 def measure_command_line(record):

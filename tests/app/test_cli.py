@@ -47,7 +47,7 @@ def test_the_bot_never_imports_torch():
         ("edit sad --photo photo.png -o out.png --before photo.png", "photo.png is not overwritten"),
         ("stylize photo.png stary-night -o out.png", "did you mean “starry night”?"),
         ("stylize photo.png monet -o out.png", "the styles are "),
-        ("stylize photo.png fauve -o out.png --keep-colors", "but there is --keep-colours; see `atelier stylize"),
+        ("stylize photo.png fauve -o out.png --keep-colors", "(did you mean --keep-colours?); see `atelier stylize"),
         ("stylize photo.png fauve -o out.png --gif steps.png", "must end in .gif"),
         ("edit a sad face -o out.png", "put quotes round a prompt"),
         ("morph 7 99999999999 -o out.mp4", "not a number such as 7"),
@@ -56,7 +56,7 @@ def test_the_bot_never_imports_torch():
         ("edit sad -o out.png --video out.avi", ".mp4 or .gif"),
         ("jobs retry 7", "There is no job 7"),
         ("restore nowhere", "not a whole backup"),
-        ("paint", "invalid choice"),
+        ("stylise", "did you mean stylize?"),
     ],
     ids=lambda value: value[:50],
 )

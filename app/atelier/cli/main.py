@@ -2,7 +2,7 @@
 
 import difflib
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
@@ -24,12 +24,20 @@ class Parser(ArgumentParser):
             self.error(_about_stray(strays[0].partition("=")[0], self._option_string_actions))
         return arguments, strays
 
+    def _check_value(self, action: Action, value: Any) -> None:
+        if action.choices and value not in action.choices:
+            self.error(f"there is no “{value}” here{_hint(value, action.choices)}")
+
 
 def _about_stray(word: str, flags: Iterable[str]) -> str:
     if not word.startswith("-"):
         return f"“{word}” is a word too many: put quotes round a prompt or a name that has spaces"
-    near = difflib.get_close_matches(word, flags, n=1, cutoff=0.7)
-    return f"there is no option {word}" + (f", but there is {near[0]}" if near else "")
+    return f"there is no option {word}{_hint(word, flags)}"
+
+
+def _hint(word: str, known: Iterable[str]) -> str:
+    near = difflib.get_close_matches(word, known, n=1, cutoff=0.7)
+    return f" (did you mean {near[0]}?)" if near else ""
 
 
 def build_parser() -> Parser:

@@ -12,6 +12,7 @@ from atelier.cli.terminal import progress_bar, tell
 from atelier.importing import importing
 from atelier_core.commands.faces import Edit, Face, Morph
 from atelier_core.commands.stylize import Stylize
+from atelier_core.community.swatches import built_in_styles
 from atelier_core.errors import RefusalError
 
 if TYPE_CHECKING:
@@ -24,14 +25,15 @@ Make = Callable[["Atelier", "OnProgress"], "Artwork"]
 def register(add_command: AddCommand) -> None:
     parser = add_command("stylize", "Repaint a photo in the style of a painting")
     parser.add_argument("content", metavar="CONTENT", type=Path, help="a photo, or a folder of photos")
-    parser.add_argument("styles", metavar="STYLE", nargs="+", help="a painting or a built-in style; several blend")
+    styles = ", ".join(name.replace(" ", "-") for name in built_in_styles())
+    parser.add_argument("styles", metavar="STYLE", nargs="+", help=f"a painting, or one of {styles}; several blend")
     _add_outputs(parser, stylize, "the result, in the format of its extension; a folder, for a folder of photos")
     add_flags(parser, Stylize, without=("photo", "painting", "style", "blend"))
 
     parser = add_command("edit", Edit.summary())
     parser.add_argument("prompt", metavar="PROMPT", nargs="?", default="", help="such as 'A really sad face'")
     _add_outputs(parser, edit, "the result, in the format of its extension")
-    parser.add_argument("--video", metavar="FILE", type=Path, help="write the morph from before to after, as MP4")
+    parser.add_argument("--video", metavar="FILE", type=Path, help="write the morph from before to after: .mp4 or .gif")
     add_flags(parser, Edit, without=("prompt",))
 
     parser = add_command("face", Face.summary())
