@@ -21,10 +21,13 @@ from atelier_engine.photos.maps import (
     distance,
     grow,
     luma,
+    mean_of,
     mix,
     optical_flow,
+    places,
     ramp,
     resize,
+    shrink,
     spread,
     warp,
 )
@@ -36,9 +39,7 @@ LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
 SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
-TOO_LONG = (
-    "Long hair is not cut off, since nothing shows what lies behind it; try a photo with it tied back."
-)
+TOO_LONG = "Long hair is not cut off, since nothing shows what lies behind it; try a photo with it tied back."
 
 
 class Carrier:
@@ -62,37 +63,61 @@ class Carrier:
     def carry(self, edited: Drawing) -> list[Patch]:
         """The patches to lay on the photo, in order."""
         after, new = self._registered(edited)
-        small_before, small_after = resize(self._before, SIDE), resize(after, SIDE)
-        changed = blur(grow(ramp(distance(small_before, small_after, 2), 0.008, 0.025), 4), 3)
-        flow = _movement(small_before, small_after, grow(self._old.face * new.face, 5) * changed)
+        small_before = resize(self._before, SIDE)
+        hair = HairChange.between(small_before, resize(after, SIDE), self._old, new)
+        patches, real, treated = self._treat_hair(hair, after, new)
+        # What became of the hair must not glow on the skin beside it.
+        after = mix(after, self._before, resize(blur(grow(treated, 3), 1.5), self.side))
+        small_after, clear = resize(after, SIDE), 1 - blur(grow(treated, 4), 3)
+
+        changed = blur(grow(ramp(distance(small_before, small_after, 2), 0.008, 0.025), 4), 3) * window()
+        moving = np.maximum(self._old.head, new.head) if hair.is_turned else self._old.face * new.face
+        flow = _movement(small_before, small_after, ramp(moving, 0.2, 0.8), changed * clear)
         own, old = self._own.warp(flow), self._old.warp(flow)
-        hair = HairChange.between(small_before, small_after, old, new)
-
-        patches, real, skin = [], self._real, ramp(np.minimum(own.face, np.maximum(old.face, new.face)), 0.15, 0.6)
-        # Outlines never match exactly, so bands are carried only where the photo and the drawings show the same part.
-        strands = ramp(own.hair * old.hair * new.hair, 0.3, 0.8)
-        clear = np.ones_like(skin)
-        if hair.is_cut_off and self._hair.is_long:
-            self.notes = [TOO_LONG]
-            strands, clear = 0 * strands, 1 - blur(grow(ramp(own.hair + old.hair + new.hair, 0.3, 0.8), 5), 3)
-        elif hair.dye or hair.is_restyled:
-            patch, covered = self._hair.changed(hair, after, self._lit(after), new)
-            keep, paint, mask = (square_of(field) for field in (patch.keep, patch.paint, patch.mask))
-            patches, real, strands = [patch], mix(real, keep * real + paint, mask), 0 * strands
-            clear = 1 - blur(grow(ramp(square_of(covered) + old.hair + new.hair, 0.3, 0.8), 5), 3)
-
         real, before = warp(real, flow), warp(self._before, flow)
-        carried, keep, softened = carry_bands(real, before, after, own.face)
+        moved = ramp(SIDE * np.linalg.norm(flow, axis=2, keepdims=True), 1.5, 5)
+        carried, keep, softened = carry_bands(real, before, after, own.face, moved)
+
+        # Outlines never match exactly, so bands are carried only where the photo and the drawings show the same part.
+        skin = ramp(np.minimum(own.face, np.maximum(old.face, new.face)), 0.15, 0.6)
+        strands = ramp(own.hair * old.hair * new.hair, 0.3, 0.8)
+        changed *= clear * (1 - warp(self._misfit, flow).clip(0, 1))
         canvas = Canvas(real)
-        canvas.lay(carried, blur(np.minimum(skin * clear + strands, 1), 2) * changed * window(), keep)
-        fresh = _new_features(small_after - resize(before, SIDE), skin, flow) * clear
-        canvas.lay(
-            self._lit(softened), fresh * ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6) * changed * window()
-        )
+        canvas.lay(carried, blur(np.minimum(skin + strands, 1), 2) * changed, keep)
+        fresh = _new_features(small_after - resize(before, SIDE), skin, flow)
+        fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
+        canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
         return [*patches, canvas.patch(self._frame, flow)]
+
+    def _treat_hair(self, change: HairChange, after: Pixels, new: Parts) -> tuple[list[Patch], Pixels, Pixels]:
+        """Any patch for the real hair, the real square as it is after it, and where the hair is done with."""
+        patches, real, hair = [], self._real, self._own.hair + self._old.hair + new.hair
+        if not (change.dye or change.is_restyled):
+            return [], real, np.zeros_like(hair)
+        if change.is_cut_off and self._hair.is_long:
+            self.notes = [TOO_LONG]
+        else:
+            patch, covered = self._hair.changed(change, after, self._lit(after), new)
+            keep, paint, mask = (square_of(field) for field in (patch.keep, patch.paint, patch.mask))
+            patches, real, hair = [patch], mix(real, keep * real + paint, mask), hair + square_of(covered)
+        return patches, real, ramp(hair, 0.3, 0.8)
 
     def _lit(self, drawn: Pixels) -> Pixels:
         return (drawn + SHADOW) * self._lighting - SHADOW
+
+    def _with_own_lips(self, lit: Pixels) -> Pixels:
+        """The look-alike's lips are often redder than the person's."""
+        before, real = (resize(pixels, SIDE) for pixels in (self._lit(self._before), self._real))
+        lips = _lips(before, self._own.face)
+        shift = mean_of(real - before, lips) * ramp(lips.sum(), 20, 100)
+        return lit + resize(_lips(resize(lit, SIDE), self._own.face), self.side) * (shift - shift.mean())
+
+    @cached_property
+    def _misfit(self) -> Pixels:
+        """Where the face's outline runs differently in the photo and in the look-alike."""
+        rim = 1 - blur(shrink(ramp(self._own.face * self._old.face, 0.5, 0.9), 5), 2)
+        unlike = distance(resize(self._real, SIDE), resize(self._lit(self._before), SIDE), 1.5)
+        return rim * blur(grow(ramp(unlike, 0.14, 0.28), 2), 2)
 
     @cached_property
     def _lighting(self) -> Pixels:
@@ -113,12 +138,26 @@ class Carrier:
         return pixels if self._palette is None else luma(pixels) * self._palette[0] + self._palette[1]
 
 
-def _movement(before: Pixels, after: Pixels, where: Pixels) -> Pixels:
+def _movement(before: Pixels, after: Pixels, face: Pixels, where: Pixels) -> Pixels:
     """The flow from `after` to `before`, trusted only where it explains the change."""
-    flow = optical_flow(after, before)
+    flow, where = optical_flow(after, before), where * grow(face, 7)
     error = warp(before, flow) - after
     trust = where * (1 - ramp(distance(error, blur(error, 8), 2), 0.03, 0.09))
-    return blur(flow * trust, 2.5) / (blur(trust, 2.5) + 0.05) * blur(where, 4) * window()
+    # Bare skin gives flow nothing to hold on to, so there it follows the features around.
+    edges = trust * (0.03 + ramp(distance(after, blur(after, 2), 1.5), 0.008, 0.03))
+    broad = blur(flow * edges, 9) / (blur(edges, 9) + 0.003)
+    fine = (blur(flow * edges, 2.5) + 0.1 * broad) / (blur(edges, 2.5) + 0.1)
+    # Any unevenness would show in the outline, and in the background beside it.
+    inner = blur(shrink(face, 9), 4)
+    return mix(0.7 * blur(broad, 6), fine, inner) * blur(where, 5)
+
+
+def _lips(pixels: Pixels, face: Pixels) -> Pixels:
+    """What is redder than the skin, around the mouth."""
+    down, across = places(SIDE)
+    mouth = 1 - ramp(np.hypot((across - 0.5) / 0.2, (down - 0.74) / 0.11), 0.8, 1)
+    redness = np.log((pixels[:, :, :1].clip(0) + SHADOW) / (pixels[:, :, 1:2].clip(0) + SHADOW))
+    return mouth * ramp(redness - mean_of(redness, face), 0.03, 0.15)
 
 
 def _new_features(difference: Pixels, skin: Pixels, flow: Pixels) -> Pixels:

@@ -29,16 +29,18 @@ class Dye:
     def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> "Dye":
         """The generator often dyes in patches, so the places that it dyed most count most."""
         taken = shrink(hair, 2) * (distance(blur(before, 2), blur(after, 2), 2) ** 2 + 0.002)
-        return cls(mean_of(before, taken), mean_of(after, taken))
+        old, new = mean_of(before, taken), mean_of(after, taken)
+        # Hair that only moved changes in places too, but not on the whole.
+        return cls(old, mix(old, new, ramp(np.abs(mean_of(after - before, shrink(hair, 4))).max(), 0.02, 0.04)))
 
-    def softened(self) -> "Dye":
-        """Without the drift of colour that comes with any new hairstyle."""
-        return Dye(self.old, mix(self.old, self.new, ramp(np.abs(self.new - self.old).max(), 0.2, 0.4)))
+    def beyond(self, drift: float) -> "Dye | None":
+        """None if the colour changed by less than `drift`, and the whole dye from twice that."""
+        share = ramp(self.distance, drift, 2 * drift)
+        return Dye(self.old, mix(self.old, self.new, share)) if share else None
 
     @property
-    def depth(self) -> float:
-        """0 for no dye, up to 1 for one that hides the old colour."""
-        return float(ramp(np.abs(self.new - self.old), 0.015, 0.12).max())
+    def distance(self) -> Pixels:
+        return np.asarray(np.abs(self.new - self.old).max())
 
 
 class Strands:
@@ -65,23 +67,23 @@ class Strands:
 
         `drawn` is the log detail of the look-alike's hair where it is `known`. Dark hair hides much of its own.
         """
-        target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, dye.depth).clip(BLACK)
+        target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, ramp(dye.distance, 0.08, 0.25)).clip(BLACK)
         brightness = _brightness(target)
         lightening = brightness / _brightness(self._mean)
         bleach = ramp(np.float32(math.log(lightening)), 0.1, 0.9)
-        contrast = min(lightening**-0.35, 1.5)
+        contrast = min(lightening ** (-0.25 if lightening > 1 else -0.45), 1.7)
         shade = contrast * self._shade
         if bleach:
             broad, borrowed = spread(self._fair, self._core, 8 * self._scale), 0.6 * known * min(lightening / 4, 1)
             fair = broad + (self._fair - broad) * (1 - borrowed) + 1.5 * borrowed * luma(drawn)
-            shade = mix(shade, fair, bleach)
+            shade = mix(shade, fair * min(max(0.6 / brightness, 1) ** 0.6, 1.7), bleach)
         # Light that goes deeper into hair comes back more coloured, and its shine has the colour of the light.
         shine = brightness * np.exp(shade)
         knee = max(0.7, brightness)
         shine = np.minimum(shine, knee + (1.05 - knee) * np.tanh((shine - knee).clip(0) / max(1.05 - knee, 0.01)))
         saturation = (1 - 0.7 * shade).clip(0.4, 1.9) * (1 - 0.7 * ramp(shine, 0.8, 1.1))
         streaks = np.log(self.colours / self._mean) - self._shade
-        hues = np.exp(np.log(target / brightness) * saturation + (1 - 0.85 * dye.depth) * streaks)
+        hues = np.exp(np.log(target / brightness) * saturation + (1 - 0.85 * ramp(dye.distance, 0.015, 0.12)) * streaks)
         return hues * (shine / luma(hues)) - BLACK, min(contrast * lightening, 1.6)
 
     @cached_property

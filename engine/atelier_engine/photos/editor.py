@@ -15,7 +15,7 @@ from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.library import section
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.faces.regions import Region
+from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.catalogue import DINOV2, VGG16
 from atelier_engine.models.store import ModelStore
@@ -43,7 +43,7 @@ CPU_STEPS, GPU_STEPS = 20, 40
 FIT_WORK, EDIT_WORK, CARRY_WORK, FRAME_WORK = 1.0, 0.7, 0.2, 0.1
 """How long each stage takes for one face, relative to the others."""
 READY_MADE_GAIN, OPTIMISED_GAIN = 1.4, 1.1
-"""An expression shows less on the real face than on its look-alike, most of all if it was not optimised for it."""
+"""For shapes: an expression shows less on the real face than on its look-alike, most of all if it is ready-made."""
 NOTICEABLE = 8
 """In levels of 255, where a small copy of the head changed most."""
 
@@ -216,11 +216,12 @@ class PhotoEditor:
             picture = to_image(step.draft, draft.picture.width)
             return apply_all(report.view(side).picture, carrier.carry(draft._replace(picture=picture)))
 
-        gains = torch.ones(len(Region), 1)
-        gains[Region.FACE] = READY_MADE_GAIN
+        gains = torch.ones_like(begun)
+        expression = gains[Region.FACE, : self._faces.kit.generator.channels_before(PARSE_BLOCKS)]
+        expression.fill_(READY_MADE_GAIN)
 
         def on_step(fraction: float, step: Step) -> None:
-            gains[Region.FACE] = OPTIMISED_GAIN
+            expression.fill_(OPTIMISED_GAIN)
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
         steps, notes = self._faces.change(options, face, on_step)

@@ -14,9 +14,9 @@ from atelier_engine.photos.maps import (
     Pixels,
     as_map,
     blur,
-    distance,
     grow,
     luma,
+    mean_of,
     mix,
     places,
     ramp,
@@ -25,7 +25,7 @@ from atelier_engine.photos.maps import (
     spread,
     warp,
 )
-from atelier_engine.photos.matting import matte_of, unmix
+from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
 from atelier_engine.photos.parts import SIDE, Parts, window
 from atelier_engine.photos.patch import Canvas, Patch
 from atelier_engine.photos.texture import curl, draw_strands, fill, grain_of_hair, quilt
@@ -43,17 +43,21 @@ class Wig(NamedTuple):
     """Where it is mixed neither with the generator's background nor with its face."""
     detail: Pixels
     """Its locks and strands, in logarithms."""
+    colour: Pixels
+    """[3]: its mean, in logarithms."""
 
     @classmethod
     def of(cls, drawn: Pixels, parts: Parts) -> "Wig":
         side, scale = len(drawn), len(drawn) // SIDE
-        rough = resize(blur(parts.hair, 1.5), side)
-        matte = matte_of(drawn, rough, 3 * scale) * resize(1 - ramp(parts.face, 0.5, 0.9), side)
+        rough = resize(thinned(resize(drawn, SIDE), snap(resize(drawn, SIDE), parts.hair)), side)
+        matte = matte_of(drawn, blur(rough, scale), 2 * scale) * resize(1 - ramp(parts.face, 0.5, 0.9), side)
         core = blur(shrink(ramp(matte, 0.6, 0.9) * ramp(rough, 0.4, 0.7), 2 * scale), 1.5 * scale) + 1e-6
         shades = np.log(drawn.clip(0) + BLACK)
         detail = (shades - spread(shades, core, 8 * scale)).clip(-1, 1)
         core *= resize(window(0.8) * (1 - ramp(blur(parts.face, 3), 0.05, 0.3)), side)
-        return cls(widen(matte), widen(ramp(core, 0.2, 1)), widen(mix(luma(detail), detail, 0.5)))
+        return cls(
+            widen(matte), widen(ramp(core, 0.2, 1)), widen(mix(luma(detail), detail, 0.5)), mean_of(shades, core)
+        )
 
 
 class Hair:
@@ -78,7 +82,7 @@ class Hair:
         if change.dye:
             colours, gain = self._strands.dyed(change.dye, wig.detail, wig.core)
         if change.is_restyled:
-            hair = self._restyle(canvas, colours, wig, change.is_curled)
+            hair = self._restyle(canvas, colours, wig, change)
         else:
             dyed = mix(self._back.clip(0, 1), colours, self._matte)
             canvas.lay(dyed, ramp(hair, 0, 0.1) * self._fade, mix(1, gain, ramp(self._matte, 0.7, 1)))
@@ -96,15 +100,16 @@ class Hair:
         shadow = 0.9 * blur(np.maximum(neck, self._face), 4) + 1.1 * below_eyes * blur(np.maximum(neck, self._face), 12)
         return Strands(self._front, self._matte, self._enlarged(shadow))
 
-    def _restyle(self, canvas: Canvas, colours: Pixels, wig: Wig, is_curled: bool) -> Pixels:
+    def _restyle(self, canvas: Canvas, colours: Pixels, wig: Wig, change: HairChange) -> Pixels:
         """The generator's texture over both its hair and the real hair, in the real hair's light."""
         scale, real, core = self._scale, self._matte, ramp(self._matte, 0.7, 1) + 1e-6
         more = quilt(wig.detail, wig.core, self._enlarged(grow(self._tracing.hair, 8)) + wig.matte, 20 * scale)
         detail = (wig.core * wig.detail + 0.8 * (1 - wig.core) * more) / np.hypot(wig.core, 1 - wig.core)
         shades = np.log(colours.clip(0) + BLACK)
-        light = spread(shades, core, 7 * scale)
+        has_hair = ramp(real.sum() / (wig.matte.sum() + 1), 0.05, 0.3)
+        light = mix(wig.colour, spread(shades, core, 7 * scale), has_hair)
         clear = self._enlarged(1 - ramp(blur(self._face, 6), 0.05, 0.4))
-        if is_curled:  # real strands are wound too, most of all where the generator's end
+        if change.is_curled:  # real strands are wound too, most of all where the generator's end
             wound, flow = curl(luma(shades - light) * core, 26 * scale)
             hanging = ramp(places(self._side)[0], 0.2, 0.4) * ramp(blur(real, 8 * scale), 0.1, 0.5)
             share = hanging * (0.85 - 0.35 * wig.core)
@@ -118,9 +123,11 @@ class Hair:
         drawn = wig.matte * widen(resize(window(0.7), self._side // 2))
         outline = blur(np.maximum(drawn, real), 2.5 * scale)
         wisps = ramp(outline * (1 + (1 - outline) * (0.5 * strands + 2 * luma(detail))), 0.1, 0.95)
-        cover = np.maximum(real, mix(blur(drawn, scale), wisps, clear))
+        cover = np.maximum(real, mix(blur(drawn, scale), wisps, 0.5 + clear / 2))
 
         hair = np.exp(light + detail + 0.025 * strands) - BLACK
+        if not change.is_retextured:
+            hair = mix(hair, colours, core * (1 - wig.core) * ramp(blur(real, 4 * scale), 0.3, 0.8))
         behind = mix(self._pixels, self._back.clip(0, 1), ramp(self._matte, 0, 0.1))
         small = resize(cover, WIDE)
         canvas.lay(mix(behind, hair, cover), ramp(small, 0, 0.1) * self._fade, 1 - cover)
@@ -145,13 +152,7 @@ class Hair:
 
     @cached_property
     def _erased(self) -> Pixels:
-        """The hair with a margin, and any stray wisps that stand out from the background near it."""
-        hair, pixels = ramp(self._tracing.hair, 0.05, 0.3), resize(self._pixels, WIDE)
-        near, person = grow(hair, 20), grow(ramp(self._tracing.body + self._face, 0.2, 0.6), 4)
-        far = (1 - near) * (1 - person) + 1e-6
-        unusual = distance(pixels, spread(pixels, far, 12), 0.8)
-        wisps = ramp(unusual / (spread(unusual, far, 24) + 0.012), 2, 3) * near * (1 - person)
-        return grow(np.maximum(hair, wisps), 5)
+        return grow(ramp(self._tracing.hair, 0.03, 0.2), 6)
 
     @cached_property
     def _behind(self) -> Pixels:

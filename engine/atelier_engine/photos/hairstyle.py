@@ -10,34 +10,53 @@ from atelier_engine.photos.parts import SIDE, Parts
 from atelier_engine.photos.texture import doubled_angles
 
 RESTYLED, CUT_OFF = 0.22, 0.3
-"""The share of the hair's area that must come or go for it to be drawn anew, and go for the real hair to be erased."""
+"""The share of the hair's area that must come for it to be drawn anew, and go for the real hair to be erased."""
+TURNED, FRINGE = 0.003, 0.012
+"""The share of the square that the face must gain on one side and lose on the other, and that a fringe covers."""
 SAME_TEXTURE = 0.6
+DRIFT = 0.2
+"""The change of colour that may come with any new hairstyle."""
 
 
 @dataclass(frozen=True)
 class HairChange:
     dye: Dye | None
-    is_cut_off: bool
-    is_shaved: bool
-    is_restyled: bool
-    is_curled: bool
+    is_turned: bool = False
+    """The whole head moved, and its hair with it."""
+    is_restyled: bool = False
+    is_retextured: bool = False
+    is_curled: bool = False
+    is_cut_off: bool = False
+    is_shaved: bool = False
 
     @classmethod
     def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts) -> "HairChange":
         kept = ramp(old.hair * new.hair, 0.5, 0.9)
         dye = Dye.between(before, after, kept)
+        down = places(SIDE)[0]
+        cheeks = (new.face - old.face) * (np.abs(down - 0.6) < 0.15)
+        if min(_area(cheeks), _area(-cheeks)) > TURNED:
+            return cls(dye.beyond(DRIFT), is_turned=True)
+
         growth = (new.hair - old.hair) * (1 - np.maximum(old.body, new.body))  # long hair is often read as clothes
-        area = float(old.hair.sum()) + 0.03 * SIDE**2
-        gained, lost = (float(ramp(sign * growth, 0.3, 0.7).sum()) / area for sign in (1, -1))
+        whole, crown = _area(old.hair) + 0.03, down < 0.3
+        is_shaved = _area(new.hair * crown) < 0.6 * _area(old.hair * crown) - 0.002
+        if is_shaved or _area(-growth) > CUT_OFF * whole:
+            return cls(None, is_restyled=True, is_cut_off=True, is_shaved=is_shaved)
+
         alignment, order = _compare_strands(before, after, kept)
-        is_restyled = gained + lost > RESTYLED or alignment < SAME_TEXTURE
-        if is_restyled:
-            dye = dye.softened()
-        crown = places(SIDE)[0] < 0.3
-        is_shaved = float((new.hair * crown).sum()) < 0.6 * float((old.hair * crown).sum()) - 0.002 * SIDE**2
-        is_cut_off = is_shaved or lost > CUT_OFF
-        is_dyed = dye.depth > 0.02 and float(kept.mean()) > 0.01
-        return cls(dye if is_dyed else None, is_cut_off, is_shaved, is_restyled or is_cut_off, order < SAME_TEXTURE)
+        has_grown = _area(growth) > RESTYLED * whole or _area(growth * shrink(old.face, 6)) > FRINGE
+        # Strands that were too dark to see seem to fall into order when they are lightened.
+        is_straightened = order > 1 / SAME_TEXTURE and not dye.beyond(DRIFT)
+        is_retextured = is_straightened or alignment < SAME_TEXTURE
+        if has_grown or is_retextured:
+            is_curled = is_retextured and order < SAME_TEXTURE
+            return cls(dye.beyond(DRIFT), is_restyled=True, is_retextured=is_retextured, is_curled=is_curled)
+        return cls(dye.beyond(0.015) if _area(kept) > 0.01 else None)
+
+
+def _area(mask: Pixels) -> float:
+    return float(ramp(mask, 0.3, 0.7).mean())
 
 
 def _compare_strands(before: Pixels, after: Pixels, where: Pixels) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, dot, grow, mix, ramp, shrink, spread
+from atelier_engine.photos.maps import Pixels, as_map, blur, distance, dot, grow, mix, ramp, shrink, spread
 
 WINDOW = 5
 FLAT = 1e-4
@@ -68,12 +68,26 @@ def snap(pixels: Pixels, rough: Pixels) -> Pixels:
 def thinned(pixels: Pixels, matte: Pixels) -> Pixels:
     """Less of the matte where, near its edge, the colour lies clearly on the way to what is behind."""
     soft = blur(matte, 6)
-    inside, outside = matte * (soft / (soft.max() + 1e-6)) ** 8 + 1e-6, 1 - grow(ramp(matte, 0, 0.3), 2) + 1e-6
-    front = spread(pixels, inside, 10)
-    gap = spread(pixels, outside, 4) - front
-    doubt = 3 * spread(dot(pixels - front, pixels - front), inside, 20) + 1e-3
-    behind = dot(pixels - front, gap) / (dot(gap, gap) + doubt)
-    return np.minimum(matte, 1 - ((behind - 0.05) / 0.7).clip(0, 1) * (1 - ramp(blur(matte, 9), 0.88, 1)))
+    inside, outside = matte * (soft / (soft.max() + 1e-6)) ** 8, 1 - grow(ramp(matte, 0, 0.3), 2)
+    behind = (_way(pixels, inside, outside) - 0.05) / 0.7
+    return np.minimum(matte, 1 - behind.clip(0, 1) * (1 - ramp(blur(matte, 9), 0.88, 1)))
+
+
+def with_wisps(pixels: Pixels, matte: Pixels, open_air: Pixels) -> Pixels:
+    """More of the matte where something of its colour, near it, stands out from a calm background."""
+    near = ramp(blur(matte, 12), 0.01, 0.1)
+    wisps = ramp(_way(pixels, open_air * (1 - near), shrink(matte, 2)), 0.25, 0.95)
+    unrest = spread(distance(pixels, blur(pixels, 5), 1), open_air * (1 - ramp(blur(matte, 5), 0, 0.1)) + 1e-6, 14)
+    return np.maximum(matte, wisps * near * open_air * (1 - ramp(unrest, 0.02, 0.04)))
+
+
+def _way(pixels: Pixels, start: Pixels, end: Pixels) -> Pixels:
+    """How far each colour surely lies on the line from those found nearby in one mask to those in another."""
+    offset = pixels - spread(pixels, start + 1e-6, 10)
+    gap = spread(pixels, end + 1e-6, 4) - pixels + offset
+    along, length, size = dot(offset, gap), dot(gap, gap) + 1e-4, dot(offset, offset)
+    doubt = 3 * spread(size, start + 1e-6, 20) + 1e-3
+    return along / (length + doubt) * ramp(along**2 / (length * size + 1e-9), 0.7, 0.95)
 
 
 def matte_of(pixels: Pixels, rough: Pixels, reach: int = 4) -> Pixels:

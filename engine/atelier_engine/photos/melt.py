@@ -15,7 +15,7 @@ from torch import Tensor
 from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.reports import Reporter
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, mix, optical_flow, ramp, resize, warp
+from atelier_engine.photos.maps import Pixels, as_map, as_picture, blur, mix, optical_flow, places, ramp, resize, warp
 from atelier_engine.photos.parts import SIDE
 from atelier_engine.run import OnProgress, Progress, State, ignore_progress
 
@@ -61,4 +61,8 @@ def _ways_back(guides: Sequence[Pixels]) -> list[Pixels]:
     """For each guide, the flow that makes the first look like it."""
     steps = (blur(optical_flow(later, earlier), 3) for earlier, later in pairwise(guides))
     still: Pixels = np.zeros((SIDE, SIDE, 2), np.float32)
-    return list(accumulate(steps, lambda way, step: step + warp(way, step), initial=still))
+    ways = accumulate(steps, lambda way, step: step + warp(way, step), initial=still)
+    # The generator's background and hair are not the photo's, so only the face is followed closely.
+    down, across = places(SIDE)
+    face = 1 - ramp(np.hypot((across - 0.5) / 0.26, (down - 0.6) / 0.3), 0.6, 1.1)
+    return [mix(blur(way * face, 20) / (blur(face, 20) + 0.1), way, face) for way in ways]

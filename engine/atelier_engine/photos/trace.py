@@ -15,7 +15,7 @@ from torch import Tensor
 from atelier_engine.photos.dino import PATCH, Dino
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.maps import Pixels, as_batch, as_map, blur, grow, ramp, resize, shrink
-from atelier_engine.photos.matting import snap, solve_matte, thinned
+from atelier_engine.photos.matting import snap, solve_matte, thinned, with_wisps
 from atelier_engine.photos.parts import SIDE, Parts
 
 WIDE = 2 * SIDE
@@ -62,15 +62,17 @@ def trace(dino: Dino, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts
     hair = resize(hair * grow(as_map(np.isin(pieces, pieces[(sure & (hair > 0.4))[:, :, 0]])), 2), WIDE)
     face = widen(ramp(own.face * drawn.face, 0.7, 0.95))
     upper = as_map(np.indices((SIDE, SIDE))[0] < SIDE // 2)
-    hair = ramp(hair - blur(widen(0.25 * drawn.background * upper + 0.4 * own.face), 2), 0.25, 0.85) * (
-        1 - blur(shrink(face, 6), 2)
-    )
+    hair = ramp(
+        hair - blur(widen(0.25 * drawn.background * (1 + own.background) * upper + 0.4 * own.face), 2), 0.25, 0.85
+    ) * (1 - blur(shrink(face, 6), 2))
 
     pixels = resize(pixels, WIDE)
     guess = snap(pixels, hair)
     is_clear = np.maximum(shrink(ramp(guess, 0.8, 1), 4), 1 - grow(ramp(guess, 0.1, 0.5), 5))
     matte = thinned(pixels, ramp(solve_matte(pixels, guess, 0.01 + is_clear), 0.04, 0.92))
-    return Tracing(matte, ramp(resize(body, WIDE), 0.3, 0.7) * (1 - matte))
+    body = ramp(resize(body, WIDE), 0.3, 0.7)
+    matte = with_wisps(pixels, matte, 1 - grow(np.maximum(body, face), 4))
+    return Tracing(matte, body * (1 - matte))
 
 
 def _seeds(own: Parts, drawn: Parts) -> Pixels:
@@ -83,6 +85,7 @@ def _seeds(own: Parts, drawn: Parts) -> Pixels:
         own.background * drawn.background,
     )
     seeds = as_map(resize(widen(as_map(np.dstack(agreed) > 0.7)), GRID) > 0.9)
+    seeds[GRID * (ABOVE + 3 * SIDE // 4) // WIDE :, :, 1] *= 0.2
     seeds[:1, :, 2] = seeds[: GRID // 2, :2, 2] = seeds[: GRID // 2, -2:, 2] = 1
     return seeds
 

@@ -1,0 +1,122 @@
+"""Mattes, dyes and hairstyles on a made-up head, which need no model."""
+
+import numpy as np
+import pytest
+import torch
+
+from atelier_engine.photos.carry import TOO_LONG, Carrier
+from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.hairstyle import HairChange
+from atelier_engine.photos.maps import as_map, as_picture, blur, grow, luma, mix, places, shrink
+from atelier_engine.photos.matting import snap, solve_matte, unmix
+from atelier_engine.photos.parts import Drawing, Parts
+from atelier_engine.photos.patch import apply_all
+from atelier_engine.photos.trace import WIDE, Tracing, square_of
+
+SKY, SKIN, BROWN, BLOND, BLACK = np.float32(
+    [(0.3, 0.55, 0.85), (0.85, 0.62, 0.5), (0.25, 0.16, 0.1), (0.75, 0.62, 0.4), (0.02, 0.02, 0.02)]
+)
+FRAME = Frame(256 + 192j, 128)
+"""Its wide frame is the whole picture."""
+DOWN, ACROSS = (WIDE * place for place in places(WIDE))
+
+
+def oval(down, height, width):
+    return as_map(np.hypot((DOWN - down) / height, (ACROSS - 256) / width) < 1)
+
+
+FACE, SCALP = oval(215, 85, 62), oval(175, 75, 62)
+SHORT = oval(160, 85, 85) * (1 - FACE) * (DOWN < 200)
+LONG = (
+    oval(250, 175, 100)
+    * (1 - FACE)
+    * (np.abs(ACROSS - 256) + 300 > DOWN - 60 * (DOWN < 290))
+    * (1 - oval(400, 120, 30))
+)
+
+
+def scene(hair, colour=BROWN, face=FACE, *, is_curly=False):
+    noise = np.random.default_rng(0).standard_normal((WIDE, WIDE, 1), np.float32)
+    strands = 4 * blur(noise, 1.2) if is_curly else noise[:1]
+    return mix(mix(SKY, SKIN, face), colour * np.exp(0.2 * strands), hair)
+
+
+def drawing(hair, colour=BROWN, face=FACE, **texture):
+
+    shares = np.dstack([1 - hair - face, hair, face, 0 * face])
+    picture = as_picture(square_of(scene(hair, colour, face, **texture)))
+    return Drawing(picture, torch.from_numpy(square_of(shares)).permute(2, 0, 1)[None])
+
+
+def carried(hair, edited, colour=BROWN):
+    photo, lookalike = as_picture(scene(hair, colour)), drawing(hair, colour)
+    carrier = Carrier(photo, FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(hair, FACE))
+    return as_map(photo) / 255, as_map(apply_all(photo, carrier.carry(edited))) / 255, carrier.notes
+
+
+def within(pixels, mask):
+    return pixels[mask[:, :, 0] > 0.5]
+
+
+def test_a_rough_mask_snaps_to_the_edge_of_the_colours():
+    pixels, rough = scene(LONG), blur(grow(LONG, 3), 3)
+    matte = solve_matte(pixels, snap(pixels, rough), np.full_like(rough, 0.05))
+    assert np.abs(matte - LONG).sum() < 0.3 * np.abs(rough - LONG).sum()
+
+
+def test_mixed_colours_are_parted():
+    matte = blur(FACE, 2)
+    front, back = unmix(mix(SKY, BROWN, matte), matte, 3)
+    edge = (matte > 0.3) & (matte < 0.7)
+    assert np.abs(within(front, edge) - BROWN).max() < 0.1
+    assert np.abs(within(back, edge) - SKY).max() < 0.1
+
+
+@pytest.mark.parametrize(
+    ("edited", "expected"),
+    [
+        ({"hair": SHORT}, (False, False, False)),
+        ({"hair": SHORT, "colour": BLOND}, (True, False, False)),
+        ({"hair": SHORT, "is_curly": True}, (False, True, False)),
+        ({"hair": 0 * SHORT, "face": np.maximum(FACE, SCALP)}, (False, True, True)),
+    ],
+)
+def test_dyes_curls_and_cuts_are_told_apart(edited, expected):
+    drawings = drawing(SHORT), drawing(**edited)
+    change = HairChange.between(*(as_map(d.picture) / 255 for d in drawings), *(Parts.of(d.parts) for d in drawings))
+    assert (change.dye is not None, change.is_restyled, change.is_cut_off) == expected
+
+
+@pytest.mark.parametrize("colour", [BROWN, BLACK])
+def test_dye_reaches_the_ends_with_strands_and_spills_nowhere(colour):
+    photo, result, _ = carried(LONG, drawing(LONG, BLOND), colour)
+    ends = within(result, shrink(LONG, 3) * (DOWN > 330))
+    assert np.abs(ends.mean(0) - BLOND).max() < 0.2
+    assert luma(ends[None]).std() > 0.04
+    assert np.abs(within(result - photo, 1 - grow(LONG, 3))).max() < 0.02
+
+
+def test_curls_go_on_below_the_generators_square():
+    photo, result, _ = carried(LONG, drawing(LONG, is_curly=True))
+    ends = (shrink(LONG, 3) * (DOWN > 330))[1:]
+    assert within(np.diff(photo, axis=0), ends).std() == 0
+    assert within(np.diff(result, axis=0), ends).std() > 0.005
+
+
+def test_short_hair_gives_way_to_scalp_and_background():
+    head = np.maximum(FACE, SCALP)
+    _, result, notes = carried(SHORT, drawing(0 * SHORT, face=head))
+    assert np.abs(within(result, SHORT * shrink(head, 4)) - SKIN).mean() < 0.03
+    assert np.abs(within(result, SHORT * (1 - grow(head, 4))) - SKY).max() < 0.05
+    assert notes == []
+
+
+def test_long_hair_stays_with_a_note():
+    photo, result, notes = carried(LONG, drawing(0 * LONG, face=np.maximum(FACE, SCALP)))
+    assert np.abs(within(result - photo, LONG)).max() < 0.02
+    assert notes == [TOO_LONG]
+
+
+def test_a_bald_head_gets_new_hair_in_the_drawn_colour():
+    _, result, _ = carried(0 * SHORT, drawing(SHORT, BLOND))
+    assert np.abs(within(result, shrink(SHORT, 5) * (DOWN > 110)).mean(0) - BLOND).max() < 0.1
