@@ -19,7 +19,7 @@ import atelier_migrations
 from atelier_core.commands.faces import Edit
 from atelier_core.commands.stylize import StyleSave, Stylize
 from atelier_core.community.styles import save_style
-from atelier_core.errors import RefusalError, UnavailableError
+from atelier_core.errors import LeaseLostError, RefusalError, UnavailableError
 from atelier_core.queue import endings, expiry, outbox
 from atelier_core.queue.census import take_census
 from atelier_core.queue.job import find_job
@@ -84,6 +84,22 @@ def test_a_file_stays_until_its_last_user_is_gone(storage):
     storage.files.collect(grace_seconds=0)
     assert stored(storage, key) is None
     assert storage.files.derived(key, "statistics") is None
+
+
+@on_both_backends
+def test_forgetting_in_the_middle_of_a_job_leaves_only_what_another_member_sent_too(storage, easel, blob_names):
+    own, shared = storage.files.put(b"her own photo"), storage.files.put(b"a painting that both sent")
+    submit(storage, "A", Stylize(photo=own, painting=shared))
+    submit(storage, "B", Stylize(photo=shared))
+    lease = easel.claim()
+    easel.preview(lease)
+    storage.files.put_derived(own, "inversion", b"worked out from her photo")
+    storage.database.write(endings.forget, "test:home", "A")
+    for late_write in (easel.preview, easel.finish):
+        with pytest.raises(LeaseLostError):
+            late_write(lease)
+    storage.files.collect(grace_seconds=0)
+    assert [shared in name for name in blob_names()] == [True]
 
 
 @on_both_backends

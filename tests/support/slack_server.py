@@ -21,6 +21,8 @@ METHODS = {  # the scope that each needs, and its calls a minute
     "chat.postEphemeral": ("chat:write", 100),
     "chat.update": ("chat:write", 50),
     "chat.delete": ("chat:write", 50),
+    "conversations.history": ("im:history", 50),
+    "conversations.replies": ("im:history", 50),
     "files.info": ("files:read", 100),
     "files.getUploadURLExternal": ("files:write", 100),
     "files.completeUploadExternal": ("files:write", 100),
@@ -226,6 +228,15 @@ class SlackServer:
     def _chat_delete(self, arguments):
         self._find(arguments).deleted = True
         return {}
+
+    def _conversations_history(self, arguments):
+        if not arguments["channel"].startswith("D"):
+            raise RefusedError("missing_scope")
+        where = (arguments["channel"], arguments.get("ts"), False)
+        found = [post for post in self.posts if (post.channel, post.thread, post.deleted) == where]
+        return {"messages": [{"ts": post.ts, **post.content} for post in found]}
+
+    _conversations_replies = _conversations_history
 
     def _files_info(self, arguments):
         info = self._file(arguments["file"])["info"]

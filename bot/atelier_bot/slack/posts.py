@@ -61,8 +61,12 @@ class Posts:
             return await self._send_once(where, message, content, urgency)
         if errand.parcel is None:  # a status, in place of one that was deleted
             await self._preview(where, message)
-        elif message.files and not await self._is_shown((await errand.uploads()).get(nonce), where):
+            return await self._say(where, content, urgency)
+        if message.files and not await self._is_shown((await errand.uploads()).get(nonce), where):
             await self._upload(errand, nonce, where, message, urgency)
+        if errand.parcel.attempts > 1 and (said := await self._find_said(where, nonce)):
+            return said
+        content["blocks"][0]["block_id"] = nonce
         return await self._say(where, content, urgency)
 
     async def _send_once(self, where: Receipt, message: Message, content: Json, urgency: Urgency) -> Receipt:
@@ -87,6 +91,16 @@ class Posts:
         """Whether an earlier try got as far as showing its files there."""
         earlier = Receipt.parse(receipt) if receipt else None
         return bool(earlier and earlier.thread == where.thread and await self._transfers.holder(earlier.files[0]))
+
+    async def _find_said(self, where: Receipt, nonce: str) -> Receipt | None:
+        """The words of an earlier try. A direct conversation is the only kind that Atelier may read back."""
+        if not where.channel.startswith("D"):
+            return None
+        method = "conversations.replies" if where.thread else "conversations.history"
+        for each in (await self._web.call(method, Urgency.RESULT, channel=where.channel, ts=where.thread))["messages"]:
+            if any(block.get("block_id") == nonce for block in each.get("blocks", ())):
+                return replace(where, ts=each["ts"])
+        return None
 
     async def _upload(self, errand: Errand, label: str, where: Receipt, message: Message, urgency: Urgency) -> None:
         staged = replace(where, files=await self._transfers.stage(message.files, urgency))

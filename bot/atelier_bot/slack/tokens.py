@@ -16,7 +16,7 @@ from atelier_bot.slack.workspace import Workspace
 from atelier_core.errors import RefusalError
 from atelier_core.settings import BotSettings
 
-SCOPES = {"commands", "app_mentions:read", "im:history"} | {method.scope for method in METHODS.values() if method.scope}
+SCOPES = {"commands", "app_mentions:read"} | {method.scope for method in METHODS.values() if method.scope}
 OUTAGES = ("", "ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 
 

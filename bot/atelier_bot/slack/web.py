@@ -34,6 +34,8 @@ METHODS = {
     "chat.postEphemeral": Method("chat:write", 100),
     "chat.update": Method("chat:write", 50, spread=10),
     "chat.delete": Method("chat:write", 50, spread=10),
+    "conversations.history": Method("im:history", 50),
+    "conversations.replies": Method("im:history", 50),
     "files.info": Method("files:read", 100),
     "files.getUploadURLExternal": Method("files:write", 100, spread=5),
     "files.completeUploadExternal": Method("files:write", 100, spread=5),

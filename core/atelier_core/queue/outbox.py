@@ -13,6 +13,7 @@ from atelier_core.storage.tables import asks, jobs, outbox, posts
 
 LONGEST_BACKOFF_SECONDS = 300
 LIGHTER_TRIES = 5
+FIRST_KNOCK_SECONDS = 3
 SHUT_OUT_SECONDS = 24 * 3600
 """How long a call waits for Atelier to be let back into its channel."""
 
@@ -99,7 +100,7 @@ def retry_if_let_back(db: Connection, parcel: Parcel) -> None:
     """For a channel that refuses Atelier. Tries thin out fast: Discord blocks an address that earns many refusals."""
     owed_since = db.scalar(select(outbox.c.created_at).where(outbox.c.id == parcel.id))
     if owed_since is not None and (waited := now(db) - owed_since) < SHUT_OUT_SECONDS:
-        postpone(db, parcel, min(3 + 2 * waited, SHUT_OUT_SECONDS - waited))
+        postpone(db, parcel, min(FIRST_KNOCK_SECONDS + 2 * waited, SHUT_OUT_SECONDS - waited))
         return
     close(db, parcel)
     asked = (asks.c.job_id == parcel.job_id, asks.c.step == parcel.step, asks.c.member == parcel.subject)

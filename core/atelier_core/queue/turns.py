@@ -52,7 +52,9 @@ _SPOTS = select(
 _PACED_JOBS = with_pace(jobs, jobs.c.command)
 _RUNNING = _SPOTS.select_from(_PACED_JOBS).where(is_in(State.RUNNING))
 _OWN_LINE = _SPOTS.select_from(_PACED_JOBS).where(IN_LINE, OWNED)
-_ALL_LINES = _SPOTS.select_from(_PACED_JOBS.join(members).join(communities)).where(IN_LINE)
+_ALL_LINES = (
+    _SPOTS.select_from(_PACED_JOBS.join(members).join(communities)).where(IN_LINE).order_by(*TURN_ORDER, jobs.c.id)
+)
 
 _JOB_SECONDS = members.c.mean_effort * PACE
 _PACED_LINES = with_pace(members, members.c.heaviest_command)
@@ -117,7 +119,7 @@ def running_spots(db: Connection) -> list[Spot]:
 def lineup(db: Connection) -> list[Spot]:
     """Every unfinished job: those running, and then the others in the order in which they will start."""
     lines: dict[str, dict[str, list[AnyRow]]] = defaultdict(lambda: defaultdict(list))
-    for job in db.execute(_ALL_LINES.order_by(*TURN_ORDER, jobs.c.id)):
+    for job in db.execute(_ALL_LINES):
         lines[job.community][job.member].append(job)
     workload, seconds_ahead = _Workload(db), 0.0
     spots = [workload.spot(job) for job in workload.running]

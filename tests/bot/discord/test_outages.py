@@ -73,7 +73,8 @@ async def test_of_two_bots_one_answers_and_the_other_keeps_quiet(server, easel, 
 
 @pytest.mark.parametrize("took_effect", [False, True])
 @pytest.mark.parametrize("call", ["/callback", "/@original", "/messages"])
-async def test_a_dropped_connection_loses_no_job_and_repeats_no_result(server, easel, call, took_effect):
+async def test_a_dropped_connection_loses_no_job_and_repeats_no_result(server, easel, monkeypatch, call, took_effect):
+    monkeypatch.setattr("atelier_core.queue.outbox.LONGEST_BACKOFF_SECONDS", 0)
     await server.add_bot()
     server.drops.append((call, took_effect))
     await server.slash(server.art, "5", "edit", prompt="sad")

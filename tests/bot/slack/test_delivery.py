@@ -6,7 +6,7 @@ from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.messages import Bold, Link, Member, Message, Usage
 from atelier_bot.platform import Place, UnreachableError
 from atelier_core.errors import LeaseLostError
-from atelier_core.queue import endings, leases
+from atelier_core.queue import endings, leases, outbox
 from tests.support import block_kit
 from tests.support.chat import Picture
 from tests.support.easel import picture_bytes
@@ -106,17 +106,29 @@ async def test_a_post_that_fails_at_any_step_arrives_once(chat, easel, monkeypat
     assert [bool(post.files) for post in standing(chat)] == [False, True, False]
 
 
-async def test_a_picture_is_shown_once_though_slacks_answer_is_lost(chat, easel, monkeypatch):
-    monkeypatch.setattr("atelier_core.queue.outbox.LONGEST_BACKOFF_SECONDS", 0)
-    complete = chat.server._files_completeuploadexternal
+def lose_answer(server, method):
+    """The next call takes effect, and its caller is told that it failed."""
 
-    def complete_and_fail(arguments):
-        complete(arguments)
+    def act_and_fail(arguments):
+        delattr(server, method)
+        getattr(server, method)(arguments)
         raise RefusedError(503)
 
-    monkeypatch.setattr(chat.server, "_files_completeuploadexternal", complete_and_fail)
-    assert (await finished(chat, easel)).files
-    assert sum(bool(post.files) for post in chat.server.posts) == 1
+    setattr(server, method, act_and_fail)
+
+
+@pytest.mark.parametrize(("method", "private"), [("_files_completeuploadexternal", False), ("_chat_postmessage", True)])
+async def test_a_post_that_slack_can_be_asked_about_is_made_once_though_its_answer_is_lost(
+    chat, easel, storage, monkeypatch, method, private
+):
+    monkeypatch.setattr("atelier_core.queue.outbox.LONGEST_BACKOFF_SECONDS", 0)
+    await chat.send("edit", prompt="sad", private=private)
+    lose_answer(chat.server, method)
+    (job,) = easel.finish_all()
+    await chat.eventually(lambda _: storage.database.read(outbox.result_receipt, job.id))
+    _status, picture, words = (post for post in chat.server.posts if not post.only_for)
+    assert picture.files
+    assert words.ts in storage.database.read(outbox.result_receipt, job.id)
 
 
 async def test_erasing_a_job_reaches_a_picture_whose_words_never_came(chat, easel, storage):
@@ -189,7 +201,8 @@ async def test_a_mention_is_queued_before_slack_is_told_not_to_send_it_again(cha
     assert easel.claim()
 
 
-async def test_a_result_arrives_once_atelier_is_invited_back(chat, easel):
+async def test_a_result_arrives_once_atelier_is_invited_back(chat, easel, monkeypatch):
+    monkeypatch.setattr("atelier_core.queue.outbox.FIRST_KNOCK_SECONDS", 0)
     await chat.send("edit", prompt="sad")
     chat.server.channels.remove(channel_id("art"))
     easel.finish_all()
