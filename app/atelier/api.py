@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
 
@@ -64,9 +65,10 @@ class Atelier:
         self._kept: dict[tuple[str, str], State] = {}
 
     def stylize(
-        self, photo: Picture, *paintings: Picture, on_progress: OnProgress = ignore_progress, **options: object
+        self, photo: Picture, *paintings: Picture, on_progress: OnProgress = ignore_progress, **options: Any
     ) -> Artwork:
         """A painting may also be the name of a built-in style."""
+        paintings += tuple(given for name in ("painting", "style") if (given := options.pop(name, None)) is not None)
         if not paintings:
             raise RefusalError(f"Give a painting, or a built-in style: {', '.join(built_in_styles())}.")
         sources = LocalSources(self._kept)
@@ -84,6 +86,8 @@ class Atelier:
     ) -> Artwork:
         """`photo` edits a face in a picture, and `start` goes on from an earlier edit or face."""
         sources = LocalSources(self._kept)
+        if not isinstance(start, Artwork | None):
+            raise RefusalError("Start must be an earlier result; give a picture as photo.")
         if start is not None and options.get("photo") is not None:
             raise RefusalError("Give a photo or an earlier result to go on from, but not both.")
         photo = options.pop("photo", None) if start is None else start.photo
@@ -100,12 +104,15 @@ class Atelier:
         """Between two faces or seeds, or from one edit's before to its after."""
         sources = LocalSources(self._kept)
         if second is None:
-            if isinstance(first, int):
+            if not isinstance(first, Artwork):
                 raise RefusalError("A morph from a seed needs a second face.")
             photo = None if first.photo is None else sources.add(first.photo)
             return self._make(Video(state=sources.add_state(first.made.state), photo=photo), sources, on_progress)
         ends = {"first": first, "second": second}
-        request = Morph.parse({name: str(end) if isinstance(end, int) else "0" for name, end in ends.items()})
+        seeds = {name: "0" if isinstance(end, Artwork) else str(end) for name, end in ends.items()}
+        if not all(seed.isdecimal() for seed in seeds.values()):
+            raise RefusalError("Each end of a morph must be a seed such as 7, or an earlier result.")
+        request = Morph.parse(seeds)
         states = {
             f"{name}_state": sources.add_state(end.made.state) for name, end in ends.items() if isinstance(end, Artwork)
         }

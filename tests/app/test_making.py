@@ -100,6 +100,19 @@ def test_the_api_draws_a_face_and_goes_on_from_it(art):
     assert distance(smiling.before, sailor.picture) < 0.5 < distance(smiling.picture, sailor.picture)
 
 
+def test_the_api_takes_what_python_programmers_pass(art, monkeypatch):
+    asked = []
+    monkeypatch.setattr(art, "_make", lambda request, *_: asked.append(request))
+    art.morph(np.int64(7), "8")
+    art.stylize("coffee.png", style="fauve")
+    art.stylize("coffee.png", "fauve")
+    assert (asked[0].first, asked[0].second) == ("7", "8")
+    assert asked[1] == asked[2]
+    for slip in (lambda: art.morph("a.png", "b.png"), lambda: art.morph("7"), lambda: art.edit("sad", start="a.png")):
+        with pytest.raises(atelier.RefusalError):
+            slip()
+
+
 def test_stylize_alone_never_asks_for_the_face_models():
     painter = atelier.Atelier(Settings(faces=False, _env_file=None))
     painter.engines.load_all()

@@ -57,8 +57,8 @@ def result(job: Job, *, lighter: int = 0, shared: bool = False) -> Message:
     """`lighter` counts the times that the platform has refused this message's files as too large."""
     if job.outcome is None:
         lines = (_heading(job), (f"{job.failure} It did not count against your quota.",))
-        buttons = (button(Action.DELETE, job.id),)
-        return Message(lines, footnote=f"#{job.id}", buttons=buttons, notify=job.source.member, job_id=job.id)
+        delete = (button(Action.DELETE, job.id),)
+        return Message(lines, footnote=f"#{job.id}", buttons=delete, notify=job.source.member, job_id=job.id)
     chosen = _choose_weights(job.outcome, job.source.upload_limit, lighter)
     files = {role: attachment(job, role, stored) for role, stored in chosen.items()}
     before, thumbnail = files.pop(Role.BEFORE, None), files.pop(Role.THUMBNAIL, None)
