@@ -74,6 +74,10 @@ class DiscordVenue:
         command, values = ("edit", {"prompt": prompt}) if prompt else ("stylize", pictures_for(member, photo))
         return await self.server.slash(channel, str(member), command, seed=member, **values)
 
+    def refused_to_tell(self, member):
+        """An interaction can be answered in any channel."""
+        return False
+
     def set_closed(self, channel, is_closed):
         (self.server.closed.add if is_closed else self.server.closed.discard)(channel)
 
@@ -159,6 +163,10 @@ class SlackVenue:
             if await server.is_acknowledged("events_api", payload, retry_attempt=attempt):
                 return True
         return False
+
+    def refused_to_tell(self, member):
+        whispers = self.server.called("chat.postEphemeral")
+        return any(call.error and call.arguments["user"] == f"U{member}" for call in whispers)
 
     def set_closed(self, channel, is_closed):
         (self.server.channels.discard if is_closed else self.server.channels.add)(channel)

@@ -99,13 +99,16 @@ def test_the_queue_behaves_like_its_model(storage, easel):
 
         @invariant()
         def states_places_and_outcomes_agree(self):
-            assert dict(read(lambda db: db.execute(select(jobs.c.id, jobs.c.state)).all())) == self.model.states
-            places = {spot.job_id: spot.place for spot in read(lineup) if spot.place}
+            read(self.compare)
+
+        def compare(self, db):
+            assert dict(db.execute(select(jobs.c.id, jobs.c.state)).all()) == self.model.states
+            places = {spot.job_id: spot.place for spot in lineup(db) if spot.place}
             assert places == dict(zip(self.model.order(), itertools.count(1)))
-            for owner in set(self.model.owners.values()):
-                own = {spot.job_id: spot.place for spot in read(spots_of, *owner) if spot.place}
+            for owner in {self.model.owners[job] for job in places}:
+                own = {spot.job_id: spot.place for spot in spots_of(db, *owner) if spot.place}
                 assert own == {job: place for job, place in places.items() if self.model.owners[job] == owner}
-            results = read(lambda db: db.scalars(select(outbox.c.job_id).where(outbox.c.step == "result")).all())
+            results = db.scalars(select(outbox.c.job_id).where(outbox.c.step == "result")).all()
             assert sorted(results) == sorted(self.model.having("done") + self.model.having("failed"))
 
     run_state_machine_as_test(Machine, settings=QUICK)

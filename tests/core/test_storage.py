@@ -38,12 +38,12 @@ def stored(storage, key):
         return None
 
 
-@on_both_backends
+@on_both_databases
 def test_the_migrations_add_up_to_the_schema(storage):
     assert storage.database.read(lambda db: compare_metadata(MigrationContext.configure(db), metadata)) == []
 
 
-@on_both_backends
+@on_both_databases
 def test_processes_that_start_together_all_open_a_new_database(settings):
     code = "from atelier_core.settings import *; from atelier_core.storage.opening import *\n"
     code += "with open_storage(Settings()): pass"

@@ -1,5 +1,6 @@
 """One interaction: who sent it from where, and the way to answer it."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -15,6 +16,9 @@ from atelier_bot.platform import Origin
 from atelier_core.errors import DuplicateError
 
 ALREADY_ANSWERED = 40060
+TRIES = 8
+LIBRARY_RETRY_SECONDS = 1
+"""discord.py sends a call again this long after a 5xx, and gives no other sign of having done so."""
 
 
 @contextmanager
@@ -51,11 +55,21 @@ class DiscordExchange:
         self._is_acknowledged = False
 
     async def acknowledge(self, *, public: bool) -> None:
-        try:
-            await self._defer(public)
-        except aiohttp.ClientConnectionError:
-            with suppress(DuplicateError):  # the first try did arrive
-                await self._defer(public)
+        started, dropped = time.monotonic(), 0
+        while True:
+            try:
+                with unless_answered():
+                    await self._interaction.response.defer(ephemeral=not public, thinking=True)
+            except aiohttp.ClientConnectionError:
+                if (dropped := dropped + 1) < TRIES:
+                    continue
+                raise
+            except DuplicateError:
+                # After a second try, the answer that Discord has is most likely this bot's first. If it is another
+                # bot's, the queue still makes only one job.
+                if not dropped and time.monotonic() - started < LIBRARY_RETRY_SECONDS:
+                    raise
+            break
         self._is_acknowledged, self._is_thinking, self._is_public = True, True, public
 
     async def say(self, message: Message) -> str:
@@ -76,10 +90,6 @@ class DiscordExchange:
 
     async def is_moderator(self) -> bool:
         return self._interaction.permissions.manage_messages
-
-    async def _defer(self, public: bool) -> None:
-        with unless_answered():
-            await self._interaction.response.defer(ephemeral=not public, thinking=True)
 
     async def _stop_thinking(self, message: Message) -> discord.Message:
         drawing = await self._layout.draw(message)

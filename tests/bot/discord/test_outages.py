@@ -22,14 +22,17 @@ async def until(condition):
 
 @pytest.fixture
 async def server(monkeypatch, settings, storage):
-    """Each of `drops` cuts the next call whose path ends so: (ending, whether it takes effect first)."""
+    """Each of `drops` cuts the next call whose path ends so: (ending, whether it takes effect first, any 5xx)."""
 
     @web.middleware
     async def dropping(request, handler):
         if not (server.drops and request.path.endswith(server.drops[0][0])):
             return await handler(request)
-        if server.drops.pop(0)[1]:
+        _, takes_effect, *status = server.drops.pop(0)
+        if takes_effect:
             await handler(request)
+        if status:
+            return web.Response(status=status[0], text="Trouble")
         request.transport.abort()
         return web.Response()
 
@@ -82,6 +85,14 @@ async def test_a_dropped_connection_loses_no_job_and_repeats_no_result(server, e
     await until(lambda: showing(server, "again:1") and not showing(server, "cancel:1") and not server.drops)
     await until(lambda: server.repeated_nonces == (call == "/messages" and took_effect))
     assert len(showing(server, "again:1")) == 1
+
+
+@pytest.mark.parametrize("drops", [[("/callback", True, 502)], [("/callback", False), ("/callback", True)] * 2])
+async def test_an_acknowledgement_that_arrived_in_spite_of_its_errors_still_gets_a_place(server, drops):
+    await server.add_bot()
+    server.drops += drops
+    await server.slash(server.art, "5", "edit", prompt="sad")
+    await until(lambda: showing(server, "cancel:1"))
 
 
 @pytest.mark.parametrize("call", ["/users/@me", "/commands"])
