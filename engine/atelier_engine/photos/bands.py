@@ -13,6 +13,8 @@ WINDOW = 2.0
 FAINT = 0.008
 """The contrast below which a band is taken to be blank."""
 MOST_GAIN = 1.4
+WRINKLE_GAIN = 1.4
+"""New lines must show among the real skin's own marks."""
 
 
 def split(pixels: Pixels) -> list[Pixels]:
@@ -60,7 +62,7 @@ def carry_bands(
         novelty = new - keep * old
         novelty *= ramp(blur(dot(novelty, novelty), WINDOW) / energy, 0.1, 0.5) * sharpness
         # Wrinkles and stubble are dark. Bright specks on skin look like dust.
-        novelty = mix(novelty, np.minimum(novelty, FAINT + 0.4 * novelty), plain)
+        novelty = mix(novelty, np.minimum(WRINKLE_GAIN * novelty, FAINT + 0.4 * novelty), plain)
         usual = 2 * mean_of(np.abs(photo), weight * plain) + 1e-6
         pores = usual * np.tanh(photo / usual) * plain
         merged.insert(0, keep * photo + (1 - keep).clip(0) * pores + novelty)

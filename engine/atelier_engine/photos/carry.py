@@ -39,7 +39,7 @@ LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
 SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
-TOO_LONG = "Long hair is not cut off, since nothing shows what lies behind it; try a photo with it tied back."
+TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
 
 
 class Carrier:
@@ -110,7 +110,7 @@ class Carrier:
         before, real = (resize(pixels, SIDE) for pixels in (self._lit(self._before), self._real))
         lips = _lips(before, self._own.face)
         shift = mean_of(real - before, lips) * ramp(lips.sum(), 20, 100)
-        return lit + resize(_lips(resize(lit, SIDE), self._own.face), self.side) * (shift - shift.mean())
+        return as_map(lit + resize(_lips(resize(lit, SIDE), self._own.face), self.side) * (shift - shift.mean()))
 
     @cached_property
     def _misfit(self) -> Pixels:

@@ -70,7 +70,7 @@ class Strands:
         target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, ramp(dye.distance, 0.08, 0.25)).clip(BLACK)
         brightness = _brightness(target)
         lightening = brightness / _brightness(self._mean)
-        bleach = ramp(np.float32(math.log(lightening)), 0.1, 0.9)
+        bleach = ramp(math.log(lightening), 0.1, 0.9)
         contrast = min(lightening ** (-0.25 if lightening > 1 else -0.45), 1.7)
         shade = contrast * self._shade
         if bleach:

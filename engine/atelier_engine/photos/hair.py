@@ -3,17 +3,17 @@
 from functools import cached_property
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from atelier_engine.photos.dye import BLACK, Strands
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hairstyle import HairChange
+from atelier_engine.photos.hidden import Hidden
 from atelier_engine.photos.maps import (
     Pixels,
-    as_map,
     blur,
+    distance,
     grow,
     luma,
     mean_of,
@@ -28,11 +28,8 @@ from atelier_engine.photos.maps import (
 from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
 from atelier_engine.photos.parts import SIDE, Parts, window
 from atelier_engine.photos.patch import Canvas, Patch
-from atelier_engine.photos.texture import curl, draw_strands, fill, grain_of_hair, quilt
-from atelier_engine.photos.trace import ABOVE, WIDE, Tracing, wide_frame, widen
-
-LONG = 0.02
-"""Of hair below the chin, as a share of the face's square."""
+from atelier_engine.photos.texture import curl, draw_strands, grain_of_hair, quilt
+from atelier_engine.photos.trace import WIDE, Tracing, wide_frame, widen
 
 
 class Wig(NamedTuple):
@@ -66,6 +63,7 @@ class Hair:
         self._frame, self._side, self._scale = wide_frame(frame), 2 * side, side // SIDE
         self._pixels = self._frame.crop(photo, self._side)
         self._tracing, self._face = tracing, widen(face)
+        self._covered = self._frame.coverage(photo.size, WIDE)
         down, across = places(WIDE)
         self._fade = ramp(np.minimum(down, 1 - down), 0, 0.05) * ramp(np.minimum(across, 1 - across), 0, 0.05)
         self._matte = self._enlarged(tracing.hair)
@@ -85,13 +83,16 @@ class Hair:
             hair = self._restyle(canvas, colours, wig, change)
         else:
             dyed = mix(self._back.clip(0, 1), colours, self._matte)
-            canvas.lay(dyed, ramp(hair, 0, 0.1) * self._fade, mix(1, gain, ramp(self._matte, 0.7, 1)))
+            # Bleached hair keeps darker roots, which also hides where the hair's shadow on the skin was taken for it.
+            roots = ramp(blur(self._tracing.body * grow(self._face, 10), 3.5), 0.02, 0.5) * ramp(gain, 1.2, 1.6)
+            canvas.lay(
+                dyed, ramp(hair, 0, 0.1) * self._fade * (1 - 0.7 * roots), mix(1, gain, ramp(self._matte, 0.7, 1))
+            )
         return canvas.patch(self._frame), hair
 
     @property
     def is_long(self) -> bool:
-        """Whether it hides so much of the neck and shoulders that they cannot be made up."""
-        return float(self._tracing.hair[ABOVE + 7 * SIDE // 8 :].sum()) > LONG * SIDE**2
+        return self._hidden.is_too_much
 
     @cached_property
     def _strands(self) -> Strands:
@@ -104,7 +105,7 @@ class Hair:
         """The generator's texture over both its hair and the real hair, in the real hair's light."""
         scale, real, core = self._scale, self._matte, ramp(self._matte, 0.7, 1) + 1e-6
         more = quilt(wig.detail, wig.core, self._enlarged(grow(self._tracing.hair, 8)) + wig.matte, 20 * scale)
-        detail = (wig.core * wig.detail + 0.8 * (1 - wig.core) * more) / np.hypot(wig.core, 1 - wig.core)
+        detail: Pixels = (wig.core * wig.detail + 0.8 * (1 - wig.core) * more) / np.hypot(wig.core, 1 - wig.core)
         shades = np.log(colours.clip(0) + BLACK)
         has_hair = ramp(real.sum() / (wig.matte.sum() + 1), 0.05, 0.3)
         light = mix(wig.colour, spread(shades, core, 7 * scale), has_hair)
@@ -120,12 +121,12 @@ class Hair:
 
         # Hair thins out strand by strand.
         strands = draw_strands(grain_of_hair(luma(detail), real + wig.matte, 2 * scale), 5 * scale)
-        drawn = wig.matte * widen(resize(window(0.7), self._side // 2))
+        drawn = wig.matte * widen(resize(window(0.8), self._side // 2))
         outline = blur(np.maximum(drawn, real), 2.5 * scale)
         wisps = ramp(outline * (1 + (1 - outline) * (0.5 * strands + 2 * luma(detail))), 0.1, 0.95)
         cover = np.maximum(real, mix(blur(drawn, scale), wisps, 0.5 + clear / 2))
 
-        hair = np.exp(light + detail + 0.025 * strands) - BLACK
+        hair: Pixels = np.exp(light + detail + 0.025 * strands) - BLACK
         if not change.is_retextured:
             hair = mix(hair, colours, core * (1 - wig.core) * ramp(blur(real, 4 * scale), 0.3, 0.8))
         behind = mix(self._pixels, self._back.clip(0, 1), ramp(self._matte, 0, 0.1))
@@ -134,43 +135,41 @@ class Hair:
         return small
 
     def _cut(self, canvas: Canvas, lit: Pixels, parts: Parts, is_shaved: bool) -> Pixels:
-        """Erase the real hair, and draw the generator's head in its place."""
-        scale, hair = self._scale, self._tracing.hair
-        gone = blur(self._erased, 2)
-        face = ramp(self._face, 0.5, 0.9) * (1 - ramp(grow(hair, 2), 0.05, 0.4))
-        canvas.lay(self._behind, gone * (1 - face) * self._fade)
+        """Erase the real hair, and draw the generator's head and neck in its place."""
+        hair, side = self._tracing.hair, len(lit)
+        kept = parts.hair * (1 - ramp(places(SIDE)[0], 0.45, 0.55) * is_shaved)
+        neck = _neck(resize(lit, SIDE), parts)
+        erased = blur(self._hidden.erased, 2)
+        own = shrink(ramp(self._face, 0.5, 0.9), 2) * (1 - ramp(grow(hair, 2), 0.05, 0.4))
+        erased *= (1 - own) * self._fade
+        canvas.lay(self._hidden.scene(self._pixels, widen(neck)), erased)
 
-        kept = parts.hair * (1 - ramp(places(SIDE)[0], 0.4, 0.5) * is_shaved)
-        head = self._drawn_matte(lit, (parts.face + kept).clip(0, 1)) * resize(window(0.95), len(lit))
-        head = ramp(blur(head, 0.6 * scale), 0.4, 0.95)
-        where = widen(resize(head, SIDE)) * np.maximum(
-            blur(grow(ramp(hair, 0.05, 0.4), 12), 5).clip(0, 1), 1 - shrink(face, 2)
-        )
-        where *= 1 - widen(ramp(places(SIDE)[0], 0.6, 0.72) * np.ones((SIDE, SIDE, 1), np.float32)) * (1 - widen(kept))
-        canvas.lay(widen(lit), where)
-        return np.maximum(widen(kept), gone)
-
-    @cached_property
-    def _erased(self) -> Pixels:
-        return grow(ramp(self._tracing.hair, 0.03, 0.2), 6)
+        figure = matte_of(lit, resize(blur((parts.face + kept + neck).clip(0, 1), 2.5), side), 2 * self._scale)
+        figure = widen(ramp(blur(figure, 2 * self._scale), 0.45, 0.75) * resize(_inside_square(), side))
+        down, across = places(SIDE)
+        features = widen(1 - ramp(np.hypot((across - 0.5) / 0.25, (down - 0.58) / 0.25), 0.8, 1))
+        seam = mix(blur(grow(erased, 7), 4), blur(grow(erased, 3), 1.5), features)
+        is_open = 1 - ramp(blur(self._tracing.body + own, 2), 0.2, 0.8)
+        canvas.lay(widen(lit), figure * self._enlarged(np.maximum(seam, is_open)))
+        return np.maximum(widen(kept), erased)
 
     @cached_property
-    def _behind(self) -> Pixels:
-        """A guess at the background and shoulders that the hair hides."""
-        hair, body = self._tracing
-        background = (1 - grow(self._erased, 2)) * (1 - grow(ramp(body + self._face, 0.2, 0.6), 8))
-        scene = fill(self._pixels, self._enlarged(background), 4 * self._scale)
-        seen = shrink(ramp(body, 0.5, 0.9), 2) * (1 - grow(ramp(hair, 0.05, 0.3), 3)) * (1 - ramp(self._face, 0.2, 0.6))
-        down, across = places(WIDE)
-        torso = np.zeros((WIDE, WIDE), np.uint8)
-        for part in (seen * (down > 0.62), seen * (down > 0.5) * (down < 0.66) * (np.abs(across - 0.5) < 0.13)):
-            if (points := cv2.findNonZero((part > 0.5).astype(np.uint8))) is not None:
-                cv2.fillConvexPoly(torso, cv2.convexHull(points), 1)
-        shape = ramp(blur(np.maximum(as_map(torso), body * (down > 0.5)), 5), 0.35, 0.5)
-        return mix(scene, fill(self._pixels, self._enlarged(seen), 2 * self._scale), self._enlarged(shape))
-
-    def _drawn_matte(self, drawn: Pixels, rough: Pixels) -> Pixels:
-        return matte_of(drawn, resize(rough, len(drawn)), 4 * self._scale)
+    def _hidden(self) -> Hidden:
+        return Hidden(self._tracing, self._face, self._covered)
 
     def _enlarged(self, mask: Pixels) -> Pixels:
         return resize(mask, self._side)
+
+
+def _neck(drawn: Pixels, parts: Parts) -> Pixels:
+    """The part of the generator's body that is bare, since its clothes are not the person's."""
+    hues = np.log(drawn.clip(0) + 0.1) - np.log(luma(drawn).clip(0) + 0.1)
+    is_skin = 1 - ramp(distance(hues, mean_of(hues, parts.face), 1.5), 0.1, 0.18)
+    return parts.body * is_skin * (1 - ramp(np.abs(places(SIDE)[1] - 0.5), 0.22, 0.28))
+
+
+def _inside_square() -> Pixels:
+    """Rounds off a skull that the square cuts, and fades the neck out."""
+    down, across = places(SIDE)
+    reach = np.hypot(np.minimum(down - 0.42, 0) / 0.42, (across - 0.5) / 0.48)
+    return (1 - ramp(reach, 0.98, 1)) * (1 - ramp(down, 0.88, 1))

@@ -59,13 +59,13 @@ def mean_of(pixels: Pixels, mask: Pixels) -> Pixels:
     return np.asarray(mask.ravel() @ pixels.reshape(mask.size, -1) / (mask.sum() + 1e-12), np.float32)
 
 
-def mix(first: Pixels, second: Pixels, share: Pixels | float) -> Pixels:
-    return first + share * (second - first)
+def mix(first: Pixels | float, second: Pixels | float, share: Pixels | float) -> Pixels:
+    return np.asarray(first + share * (second - first))
 
 
-def ramp(values: Pixels, low: float, high: float) -> Pixels:
+def ramp(values: Pixels | float, low: float, high: float) -> Pixels:
     """0 up to `low`, 1 from `high`, and smooth between."""
-    share = ((values - low) / (high - low)).clip(0, 1)
+    share = np.clip((values - low) / (high - low), 0, 1, dtype=np.float32)
     return np.asarray(share * share * (3 - 2 * share))
 
 

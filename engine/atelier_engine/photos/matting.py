@@ -1,5 +1,7 @@
 """Turns a rough mask into each pixel's share, and parts the colours that are mixed along its edge."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -18,7 +20,7 @@ def solve_matte(pixels: Pixels, guess: Pixels, trust: Pixels) -> Pixels:
     """
 
     def box(values: Pixels) -> Pixels:
-        return cv2.blur(values, (WINDOW, WINDOW))
+        return np.asarray(cv2.blur(values, (WINDOW, WINDOW)), np.float32)
 
     colours = [np.ascontiguousarray(channel) for channel in np.sqrt(pixels.clip(0) + 0.02).transpose(2, 0, 1)]
     means = [box(colour) for colour in colours]
@@ -70,7 +72,7 @@ def thinned(pixels: Pixels, matte: Pixels) -> Pixels:
     soft = blur(matte, 6)
     inside, outside = matte * (soft / (soft.max() + 1e-6)) ** 8, 1 - grow(ramp(matte, 0, 0.3), 2)
     behind = (_way(pixels, inside, outside) - 0.05) / 0.7
-    return np.minimum(matte, 1 - behind.clip(0, 1) * (1 - ramp(blur(matte, 9), 0.88, 1)))
+    return as_map(np.minimum(matte, 1 - behind.clip(0, 1) * (1 - ramp(blur(matte, 9), 0.88, 1))))
 
 
 def with_wisps(pixels: Pixels, matte: Pixels, open_air: Pixels) -> Pixels:
@@ -106,11 +108,11 @@ def unmix(pixels: Pixels, matte: Pixels, sigma: float) -> tuple[Pixels, Pixels]:
     return front + matte * error, back + (1 - matte) * error
 
 
-def _sum_of_products(first: list[Pixels], second: list[Pixels]) -> Pixels:
+def _sum_of_products(first: Sequence[Pixels], second: Sequence[Pixels]) -> Pixels:
     return first[0] * second[0] + first[1] * second[1] + first[2] * second[2]
 
 
-def _inverted(rows: list[list[Pixels]]) -> list[list[Pixels]]:
+def _inverted(rows: Sequence[Sequence[Pixels]]) -> list[list[Pixels]]:
     """Of a symmetric 3 by 3 matrix at every pixel."""
     cofactors = [
         [rows[i - 2][j - 2] * rows[i - 1][j - 1] - rows[i - 2][j - 1] * rows[i - 1][j - 2] for j in range(3)]

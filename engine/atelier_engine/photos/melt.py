@@ -51,7 +51,7 @@ def melt(
     )
     ways = zip(_ways_back(guides), reversed(_ways_back(guides[::-1])), strict=True)
     for number, (to_start, to_end) in enumerate(ways):
-        share = float(ramp(np.float32(number / (frames - 1)), 0.1, 0.9)) if frames > 1 else 1.0
+        share = ramp(number / (frames - 1), 0.1, 0.9) if frames > 1 else 1.0
         picture = as_picture(mix(warp(start, to_start), warp(end, to_end), share))
         on_progress(Reporter.showing(picture, DRAWING + (1 - DRAWING) * ((number + 1) / frames)))
         yield picture

@@ -1,9 +1,9 @@
-"""Makes up texture where the photo has none to give: strands, more of the generator's curls, and hidden places."""
+"""Makes up hair where the photo has none to give: strands, curls, and more of the generator's texture."""
 
 import cv2
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, luma, mix, places, ramp, resize, shrink, spread, warp
+from atelier_engine.photos.maps import Pixels, as_map, blur, luma, mix, places, ramp, resize, warp
 
 COMB_STEPS = 4
 
@@ -39,7 +39,7 @@ def draw_strands(along: Pixels, length: float) -> Pixels:
         for size, weight in ((1, 1.0), (2, 0.6), (4, 0.35), (8, 0.15))
     )
     strands = comb(comb(as_map(noise), along, length / COMB_STEPS), along, length)
-    return strands / strands.std()
+    return as_map(strands / strands.std())
 
 
 def curl(detail: Pixels, pitch: float) -> tuple[Pixels, Pixels]:
@@ -83,20 +83,3 @@ def quilt(detail: Pixels, source: Pixels, wanted: Pixels, radius: int) -> Pixels
                 total[top : top + size, left : left + size] += window * piece
                 power[top : top + size, left : left + size] += window**2
     return (total / np.sqrt(power))[radius:-radius, radius:-radius]
-
-
-def fill(pixels: Pixels, known: Pixels, sigma: float) -> Pixels:
-    """The known places carried on over the rest: their broad colour, and their detail as a mirror shows it."""
-    if not (known > 0.5).any():
-        return spread(pixels, np.ones_like(known), sigma)
-    broad = spread(pixels, known, sigma)
-    is_hidden = (shrink(known, 1)[:, :, 0] <= 0.5).astype(np.uint8)
-    if is_hidden.all():
-        return broad
-    depth, labels = cv2.distanceTransformWithLabels(is_hidden, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    nearest = np.argwhere(is_hidden == 0)[labels - 1] - np.indices(labels.shape).transpose(1, 2, 0)
-    mirror = blur(as_map(2 * nearest[:, :, ::-1]), sigma) / len(pixels)
-    # Far from its source, a mirrored thing would be seen for what it is, so only its grain goes that far.
-    detail = (pixels - broad) * known
-    most = 0.02 + 0.3 * (1 - ramp(as_map(depth), 2 * sigma, 5 * sigma))
-    return broad + warp(detail, mirror).clip(-most, most)

@@ -14,7 +14,19 @@ from torch import Tensor
 
 from atelier_engine.photos.dino import PATCH, Dino
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.maps import Pixels, as_batch, as_map, blur, grow, ramp, resize, shrink
+from atelier_engine.photos.maps import (
+    Pixels,
+    as_batch,
+    as_map,
+    blur,
+    distance,
+    grow,
+    mean_of,
+    places,
+    ramp,
+    resize,
+    shrink,
+)
 from atelier_engine.photos.matting import snap, solve_matte, thinned, with_wisps
 from atelier_engine.photos.parts import SIDE, Parts
 
@@ -54,7 +66,7 @@ def trace(dino: Dino, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts
     wide = wide_frame(frame)
     pixels, covered = wide.crop(photo, PATCH * GRID), wide.coverage(photo.size, GRID)
     features = dino.features(as_batch(pixels, dino.device.place)).cpu()
-    hair, body = np.split(_probe(features, _seeds(own, drawn) * covered, covered), 2, axis=2)
+    hair, body = np.split(_probe(features, _seeds(pixels, own, drawn) * covered, covered), 2, axis=2)
 
     sure = resize(widen(own.hair * drawn.hair), WIDE // 4) > 0.5
     hair = resize(hair, WIDE // 4)
@@ -75,7 +87,7 @@ def trace(dino: Dino, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts
     return Tracing(matte, body * (1 - matte))
 
 
-def _seeds(own: Parts, drawn: Parts) -> Pixels:
+def _seeds(pixels: Pixels, own: Parts, drawn: Parts) -> Pixels:
     """[GRID, GRID, 3]: the weight of each patch as an example of hair, of the body and of the background."""
     # Beside the neck, long hair is often read as clothes.
     neck = np.abs(np.linspace(-1, 1, SIDE))[:, None] < 0.2
@@ -85,7 +97,9 @@ def _seeds(own: Parts, drawn: Parts) -> Pixels:
         own.background * drawn.background,
     )
     seeds = as_map(resize(widen(as_map(np.dstack(agreed) > 0.7)), GRID) > 0.9)
-    seeds[GRID * (ABOVE + 3 * SIDE // 4) // WIDE :, :, 1] *= 0.2
+    colours = np.sqrt(resize(pixels, GRID))
+    to_hair, to_skin = (distance(colours, mean_of(colours, part), 0.3) for part in np.split(seeds, 3, axis=2)[:2])
+    seeds[:, :, 1:2] *= np.where((places(GRID)[0] > 0.5) & (to_hair < 0.7 * to_skin), 0.1, 1)
     seeds[:1, :, 2] = seeds[: GRID // 2, :2, 2] = seeds[: GRID // 2, -2:, 2] = 1
     return seeds
 
@@ -103,7 +117,7 @@ def _probe(features: Tensor, seeds: Pixels, covered: Pixels) -> Pixels:
         return as_map(answers.unflatten(0, (GRID, GRID)))
 
     down, across = np.indices((GRID, GRID, 1))[:2] / GRID
-    is_chest = (down > 0.68) & (np.abs(across - 0.5) < 0.2)
+    is_chest = (down > 0.65) & (np.abs(across - 0.5) < np.minimum(2 * (down - 0.56), 0.3))
     shares = regress(seeds)
     for _ in range(2):
         hair, body, background = np.split(blur(shares, 0.6), 3, axis=2)

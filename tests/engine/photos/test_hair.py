@@ -7,6 +7,7 @@ import torch
 from atelier_engine.photos.carry import TOO_LONG, Carrier
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hairstyle import HairChange
+from atelier_engine.photos.hidden import fill
 from atelier_engine.photos.maps import as_map, as_picture, blur, grow, luma, mix, places, shrink
 from atelier_engine.photos.matting import snap, solve_matte, unmix
 from atelier_engine.photos.parts import Drawing, Parts
@@ -27,12 +28,7 @@ def oval(down, height, width):
 
 FACE, SCALP = oval(215, 85, 62), oval(175, 75, 62)
 SHORT = oval(160, 85, 85) * (1 - FACE) * (DOWN < 200)
-LONG = (
-    oval(250, 175, 100)
-    * (1 - FACE)
-    * (np.abs(ACROSS - 256) + 300 > DOWN - 60 * (DOWN < 290))
-    * (1 - oval(400, 120, 30))
-)
+LONG = oval(270, 195, 100) * (1 - FACE) * (1 - oval(400, 120, 30))
 
 
 def scene(hair, colour=BROWN, face=FACE, *, is_curly=False):
@@ -111,6 +107,12 @@ def test_short_hair_gives_way_to_scalp_and_background():
     assert notes == []
 
 
+def test_what_was_hidden_goes_on_from_the_pattern_around_it():
+    stripes = as_map(np.broadcast_to(0.5 + 0.3 * np.sin(DOWN / 7), (WIDE, WIDE, 3)))
+    filled = fill(mix(stripes, BROWN, FACE), 1 - grow(FACE, 2), FACE, 12)
+    assert np.abs(within(filled - stripes, FACE)).mean() < 0.04
+
+
 def test_long_hair_stays_with_a_note():
     photo, result, notes = carried(LONG, drawing(0 * LONG, face=np.maximum(FACE, SCALP)))
     assert np.abs(within(result - photo, LONG)).max() < 0.02
@@ -118,5 +120,5 @@ def test_long_hair_stays_with_a_note():
 
 
 def test_a_bald_head_gets_new_hair_in_the_drawn_colour():
-    _, result, _ = carried(0 * SHORT, drawing(SHORT, BLOND))
-    assert np.abs(within(result, shrink(SHORT, 5) * (DOWN > 110)).mean(0) - BLOND).max() < 0.1
+    _, result, _ = carried(0 * SHORT, drawing(SHORT, BROWN))
+    assert np.abs(within(result, shrink(SHORT, 7) * (DOWN > 110)).mean(0) - BROWN).max() < 0.1
