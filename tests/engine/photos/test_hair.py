@@ -17,6 +17,7 @@ from atelier_engine.photos.trace import WIDE, Tracing, square_of
 SKY, SKIN, BROWN, BLOND, BLACK = np.float32(
     [(0.3, 0.55, 0.85), (0.85, 0.62, 0.5), (0.25, 0.16, 0.1), (0.75, 0.62, 0.4), (0.02, 0.02, 0.02)]
 )
+GRASS = np.float32((0.2, 0.6, 0.2))
 FRAME = Frame(256 + 192j, 128)
 """Its wide frame is the whole picture."""
 DOWN, ACROSS = (WIDE * place for place in places(WIDE))
@@ -34,7 +35,8 @@ LONG = oval(270, 195, 100) * (1 - FACE) * (1 - oval(400, 120, 30))
 def scene(hair, colour=BROWN, face=FACE, *, is_curly=False):
     noise = np.random.default_rng(0).standard_normal((WIDE, WIDE, 1), np.float32)
     strands = 4 * blur(noise, 1.2) if is_curly else noise[:1]
-    return mix(mix(SKY, SKIN, face), colour * np.exp(0.2 * strands), hair)
+    background = mix(SKY, GRASS, as_map((ACROSS < 145) & (DOWN > 0)))  # two colours alone would be a duotone
+    return mix(mix(background, SKIN, face), colour * np.exp(0.2 * strands), hair)
 
 
 def drawing(hair, colour=BROWN, face=FACE, **texture):
@@ -121,4 +123,4 @@ def test_long_hair_stays_with_a_note():
 
 def test_a_bald_head_gets_new_hair_in_the_drawn_colour():
     _, result, _ = carried(0 * SHORT, drawing(SHORT, BROWN))
-    assert np.abs(within(result, shrink(SHORT, 7) * (DOWN > 110)).mean(0) - BROWN).max() < 0.1
+    assert np.abs(within(result, shrink(SHORT, 5) * (DOWN > 110)).mean(0) - BROWN).max() < 0.1
