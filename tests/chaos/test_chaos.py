@@ -1,5 +1,6 @@
 """Short storms. benchmarks/chaos.py runs the long ones."""
 
+import asyncio
 import re
 import sys
 
@@ -15,14 +16,18 @@ from tests.chaos.storm import Storm
 pytestmark = pytest.mark.chaos
 
 
-@pytest.mark.parametrize("servers", [(), ("own_postgres", "s3")], ids=["sqlite", "postgresql and s3"])
-async def test_every_accepted_job_ends_once_and_reaches_its_channel(tmp_path, request, servers):
-    machine = Machine(tmp_path, *map(request.getfixturevalue, servers))
-    storm = Storm(machine, seed=1)
+async def weather(folder, *servers):
+    folder.mkdir()
+    storm = Storm(Machine(folder, *servers), seed=1)
     verdict = await storm.run(job_count=40, fault_count=len(storm.faults.by_name), seconds=120)
-    assert verdict.broken_promises == []
+    assert verdict.broken_promises == [], folder
     assert verdict.accepted >= 40
     assert verdict.faults.keys() == storm.faults.by_name.keys()
+
+
+async def test_every_accepted_job_ends_once_and_reaches_its_channel_on_both_backends(tmp_path, own_postgres, s3):
+    """A storm is mostly waiting, so the two blow at once."""
+    await asyncio.gather(weather(tmp_path / "sqlite"), weather(tmp_path / "postgresql", own_postgres, s3))
 
 
 async def test_an_upgrade_loses_and_repeats_nothing_and_a_deadly_job_fails_alone(tmp_path):

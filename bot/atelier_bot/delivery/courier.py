@@ -7,9 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy.exc import SQLAlchemyError
-
 from atelier_bot.delivery.errand import Errand, current_errand
+from atelier_bot.delivery.lease import Lease
 from atelier_bot.delivery.places import nonce, place_of
 from atelier_bot.messages import Message
 from atelier_bot.platform import Place, Platform, StatusGoneError, TooLargeError, UnreachableError
@@ -45,10 +44,10 @@ class Courier:
         self._sending = {channel: task for channel, task in self._sending.items() if not task.done()}
         platform, busy = self._platform.profile.name, list(self._sending)
         if await self._records.read(outbox.due, platform, busy):
-            held_until = time.monotonic() + self._lease_seconds
+            asked_at = time.monotonic()
             for parcel in await self._records.write(outbox.take, platform, busy, self._lease_seconds):
-                errand = Errand(self._records, parcel.job_id, parcel, held_until)
-                self._sending[parcel.channel] = asyncio.create_task(self._deliver(parcel, errand))
+                lease = Lease(parcel, self._records, self._lease_seconds, asked_at)
+                self._sending[parcel.channel] = asyncio.create_task(self._deliver(parcel, lease))
 
     async def stop(self) -> None:
         """Let calls in flight finish: one that is cut off is made again later, and might post twice."""
@@ -58,12 +57,12 @@ class Courier:
             task.cancel()
         await asyncio.gather(*self._sending.values(), return_exceptions=True)
 
-    async def _deliver(self, parcel: Parcel, errand: Errand) -> None:
+    async def _deliver(self, parcel: Parcel, lease: Lease) -> None:
         current_job.set(parcel.job_id)
-        current_errand.set(errand)
+        current_errand.set(Errand(self._records, parcel.job_id, lease))
         write = self._records.insist
         try:
-            receipt = await self._call_holding_lease(parcel, errand)
+            receipt = await self._call_holding(lease)
         except UnreachableError as error:
             log.warning("The %s cannot be delivered: %s", parcel.step, error)
             await write(outbox.retry_if_let_back, parcel)
@@ -75,28 +74,15 @@ class Courier:
         else:
             await write(outbox.close, parcel, receipt)
 
-    async def _call_holding_lease(self, parcel: Parcel, errand: Errand) -> str | None:
-        renewing = asyncio.create_task(self._keep_renewing(parcel, errand))
+    async def _call_holding(self, lease: Lease) -> str | None:
+        keeping = asyncio.create_task(lease.keep())
         try:
-            if parcel.is_taken_over:
+            if lease.parcel.is_taken_over:
                 await asyncio.sleep(TAKEOVER_SECONDS)
-                await self._renew(parcel, errand)
-                errand.require_lease()
-            return await asyncio.wait_for(self._call(parcel), CALL_SECONDS)
+                await lease.renew()
+            return await asyncio.wait_for(self._call(lease.parcel), CALL_SECONDS)
         finally:
-            renewing.cancel()
-
-    async def _keep_renewing(self, parcel: Parcel, errand: Errand) -> None:
-        """A lost lease does not cut off a call in flight, which might then post twice. It stops the next one."""
-        while True:
-            await asyncio.sleep(self._lease_seconds / 3)
-            with suppress(SQLAlchemyError):
-                await self._renew(parcel, errand)
-
-    async def _renew(self, parcel: Parcel, errand: Errand) -> None:
-        asked_at = time.monotonic()
-        is_held = await self._records.write(outbox.renew, parcel, self._lease_seconds)
-        errand.held_until = asked_at + self._lease_seconds if is_held else asked_at
+            keeping.cancel()
 
     async def _call(self, parcel: Parcel) -> str | None:
         if parcel.step is Step.REMOVE and parcel.subject:

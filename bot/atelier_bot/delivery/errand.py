@@ -1,30 +1,22 @@
 """What a platform with no check for repeated posts needs to know of the delivery that it is making."""
 
-import math
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from atelier_bot.delivery.lease import Lease
 from atelier_bot.records import Records
-from atelier_core.errors import LeaseLostError
 from atelier_core.queue import outbox
-from atelier_core.queue.outbox import Parcel, Step
+from atelier_core.queue.outbox import Step
 
 
-@dataclass
+@dataclass(frozen=True)
 class Errand:
     records: Records
     job_id: int
-    parcel: Parcel | None = None
+    lease: Lease | None = None
     """None for a status and its previews, which are not owed."""
-    held_until: float = math.inf
-    """By `time.monotonic`. From then on another bot may be making the same post."""
-
-    def require_lease(self) -> None:
-        if time.monotonic() >= self.held_until:
-            raise LeaseLostError(self.job_id)
 
     async def uploads(self) -> dict[str, str]:
         """The receipts that any try, by any bot, has announced for this job, by their labels."""
@@ -33,8 +25,8 @@ class Errand:
     @asynccontextmanager
     async def showing(self, label: str, receipt: str) -> AsyncIterator[None]:
         """Record files before they are shown, so that a later try finds them, and erasing the job reaches them."""
-        if self.parcel:
-            await self.records.insist(outbox.announce_upload, self.parcel, label, receipt)
+        if self.lease:
+            await self.records.insist(outbox.announce_upload, self.lease.parcel, label, receipt)
         else:
             await self.records.insist(outbox.record_post, self.job_id, Step.PREVIEW, receipt, label)
         yield

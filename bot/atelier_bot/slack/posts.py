@@ -59,12 +59,12 @@ class Posts:
         content, errand = await self._draw(message), current_errand.get()
         if errand is None:
             return await self._send_once(where, message, content, urgency)
-        if errand.parcel is None:  # a status, in place of one that was deleted
+        if errand.lease is None:  # a status, in place of one that was deleted
             await self._preview(where, message)
             return await self._say(where, content, urgency)
         if message.files and not await self._is_shown((await errand.uploads()).get(nonce), where):
             await self._upload(errand, nonce, where, message, urgency)
-        if errand.parcel.attempts > 1 and (said := await self._find_said(where, nonce)):
+        if errand.lease.parcel.attempts > 1 and (said := await self._find_said(where, nonce)):
             return said
         content["blocks"][0]["block_id"] = nonce
         return await self._say(where, content, urgency)

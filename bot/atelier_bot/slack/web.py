@@ -110,8 +110,8 @@ class Web:
                 channel = self.channels[given["channel"]]
                 await turns.enter_async_context(channel.turn(urgency))
             await turns.enter_async_context(self.methods[method].turn(urgency))
-            if method in POSTING and (errand := current_errand.get()):
-                errand.require_lease()
+            if method in POSTING and (errand := current_errand.get()) and errand.lease:
+                await errand.lease.require()
             try:
                 response = await getattr(self.client, method.replace(".", "_"))(**given)
             except SlackApiError as error:

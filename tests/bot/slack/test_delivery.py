@@ -1,15 +1,20 @@
 """What Atelier posts, and how it comes down again."""
 
+import asyncio
+
 import pytest
 
 from atelier_bot.delivery.errand import Errand, current_errand
+from atelier_bot.delivery.lease import Lease
 from atelier_bot.messages import Bold, Link, Member, Message, Usage
 from atelier_bot.platform import Place, UnreachableError
+from atelier_bot.records import Records
 from atelier_core.errors import LeaseLostError
 from atelier_core.queue import endings, leases, outbox
 from tests.support import block_kit
 from tests.support.chat import Picture
 from tests.support.easel import picture_bytes
+from tests.support.jobs import submit
 from tests.support.slack_chat import channel_id
 from tests.support.slack_server import RefusedError
 
@@ -143,12 +148,20 @@ async def test_erasing_a_job_reaches_a_picture_whose_words_never_came(chat, ease
     assert chat.server.files == {}
 
 
-async def test_a_bot_whose_lease_has_ended_posts_nothing(chat):
-    errand = current_errand.set(Errand(None, 1, held_until=0))
+async def test_a_bot_whose_lease_has_run_out_posts_only_if_no_other_has_taken_over(chat, easel, storage):
+    submit(storage, "A")
+    easel.finish_all()
+    records, (parcel,) = Records(storage), storage.database.write(outbox.take, "test", [], -1)
+
+    async def post():
+        current_errand.set(Errand(records, parcel.job_id, Lease(parcel, records, -1, 0)))
+        await chat.adapter.post(Place(channel_id("art")), Message.of("Hello"), nonce="once")
+
+    await asyncio.create_task(post())
+    storage.database.write(outbox.take, "test", [], 60)
     with pytest.raises(LeaseLostError):
-        await chat.adapter.post(Place(channel_id("art")), Message.of("Hello"), nonce="")
-    current_errand.reset(errand)
-    assert chat.server.posts == []
+        await asyncio.create_task(post())
+    assert len(chat.server.posts) == 1
 
 
 async def test_no_preview_is_shown_twice_for_a_restart_or_for_more_progress(chat, easel, storage):
