@@ -13,8 +13,26 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
     os.environ.setdefault("OMP_NUM_THREADS", str(max(1, (os.cpu_count() or 1) // int(workers))))
 
 
-def pytest_collection_finish():
-    gc.freeze()  # or each full collection walks all of torch, for about a second
+def pytest_xdist_auto_num_workers(config):
+    """A process that runs the models takes over 2 GB and a whole core. Other tests wait half of the time."""
+    return 4 if "not models" in config.option.markexpr else min(2, os.cpu_count() or 1)
+
+
+def pytest_collection_modifyitems(items):
+    """The files that take longest start first, so that no process is left to finish one alone."""
+    slow = {item.path for item in items if item.get_closest_marker("chaos") or item.get_closest_marker("browser")}
+    items.sort(key=lambda item: item.path not in slow)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported lives to the end, and the garbage collector would walk it all again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture(scope="session")

@@ -37,7 +37,8 @@ GIVE_FILES = """([kind, files]) => {
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def browser():
-    async with async_playwright() as playwright, await playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+    options = {"executable_path": CHROMIUM, "args": ["--disable-gpu", "--disable-software-rasterizer"]}  # far quicker
+    async with async_playwright() as playwright, await playwright.chromium.launch(**options) as browser:
         yield browser
 
 
@@ -52,7 +53,7 @@ async def studio(storage, settings):
 async def page(browser, studio):
     """It fails the test on a script error, a breach of the security policy or a request to anywhere else."""
     faults = []
-    async with await browser.new_page() as page:
+    async with await browser.new_page(reduced_motion="reduce") as page:
         page.on("pageerror", faults.append)
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda request: studio.address in request.url or faults.append(request.url))
@@ -71,8 +72,9 @@ def attached(name, colour):
 
 
 async def tab_to(page, target):
+    element = await target.element_handle()
     for _ in range(80):
-        if await target.evaluate("element => element === document.activeElement"):
+        if await element.evaluate("element => element === document.activeElement"):
             return
         await page.keyboard.press("Tab")
     pytest.fail(f"Tab never reaches {target}")
