@@ -8,13 +8,19 @@ It needs Linux, for peak memory. docs/benchmarks.md gives the method.
 import os
 import sys
 import tempfile
+import traceback
 from argparse import ArgumentParser
 from contextlib import chdir
+from functools import partial
 
 from benchmarks.interfaces import chat, local, tables
 from tests.support.installation import MACHINE_SETTINGS
 
-INTERFACES = [*chat.DRIVERS, "cli", "api"]
+INTERFACES = {
+    **{platform: partial(chat.measure, platform) for platform in chat.DRIVERS},
+    "cli": local.measure_command_line,
+    "api": local.measure_api,
+}
 
 
 def main():
@@ -24,23 +30,23 @@ def main():
     if unknown := set(wanted) - set(INTERFACES):
         parser.error(f"there is no interface called {unknown.pop()}")
 
-    timings = []
+    timings, failed = [], []
 
     def record(timing):
         timings.append(timing)
         print(timing.interface, timing.request, tables.cell(timing), sep=": ", file=sys.stderr)
 
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        use_only(folder)
-        try:
-            if platforms := [name for name in chat.DRIVERS if name in wanted]:
-                chat.measure(platforms, record)
-            if "cli" in wanted:
-                local.measure_command_line(record)
-            if "api" in wanted:
-                local.measure_api(record)
-        finally:
-            print(tables.report(timings))
+    for name in wanted:
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
+            use_only(folder)
+            try:
+                INTERFACES[name](record)
+            except Exception:  # the other interfaces' minutes need not be lost
+                traceback.print_exc()
+                failed.append(name)
+    print(tables.report(timings))
+    if failed:
+        sys.exit(f"The tables are incomplete for {', '.join(failed)}.")
 
 
 def use_only(folder):

@@ -1,4 +1,4 @@
-"""Runs the script through Discord, Slack and the studio, at their real pace, against one real worker."""
+"""Runs the script through Discord, Slack and the studio, at their real pace, against a real worker."""
 
 import asyncio
 import time
@@ -35,8 +35,8 @@ REMIX_LABELS = {button(remix).label for remix in Remix}
 HANDOVER = "From a 12 MP edit's last step to the next job's start"
 
 
-def measure(platforms, record):
-    async def visit(platform):
+def measure(platform, record):
+    async def visit():
         async with DRIVERS[platform](storage, settings) as chat:
             await Visitor(platform, chat, storage.database, worker.pid, record).follow_script()
 
@@ -47,8 +47,7 @@ def measure(platforms, record):
     settings = BotSettings()
     with open_storage(settings) as storage, running("worker") as worker:
         wait_until(is_ready, PATIENCE_SECONDS)
-        for platform in platforms:
-            asyncio.run(visit(platform))
+        asyncio.run(visit())
 
 
 class Deliveries:
