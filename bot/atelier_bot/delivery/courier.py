@@ -69,7 +69,7 @@ class Courier:
         except TooLargeError:
             await write(outbox.retry_lighter, parcel)
         except Exception as error:
-            log.warning("The %s will be tried again: %r", parcel.step, error)
+            log.warning("The %s will be tried again: %s: %s", parcel.step, type(error).__name__, error)
             await write(outbox.retry_later, parcel)
         else:
             await write(outbox.close, parcel, receipt)

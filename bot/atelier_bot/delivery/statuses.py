@@ -105,7 +105,7 @@ class Statuses:
         except UnreachableError:
             shown.unreachable = True  # Discord blocks an address that keeps earning refusals
         except Exception as error:
-            log.warning("The status could not be updated: %r", error)
+            log.warning("The status could not be updated: %s: %s", type(error).__name__, error)
         finally:
             shown.has_preview, shown.at = spot.has_preview, time.monotonic()
             shown.lock.release()

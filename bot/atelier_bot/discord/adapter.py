@@ -58,7 +58,7 @@ class DiscordAdapter(Posts):
                 raise RefusalError(f"Atelier could not start on Discord: {error}") from None
             await self.client.http.close()  # each sign-in opens a session, and the connector closes with the first
             self.client.http.connector = discord.utils.MISSING
-            raise UnavailableError(f"Discord could not be reached: {error!r}.") from None
+            raise UnavailableError(f"Discord could not be reached ({str(error) or 'no answer'}).") from None
         self._layout = Layout(Markup(conversation.commands, ids), conversation.read_file)
         router = Router(conversation, actions, self._layout)
 
