@@ -15,7 +15,6 @@ from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.library import section
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.catalogue import DINOV2, VGG16
 from atelier_engine.models.store import ModelStore
@@ -34,7 +33,7 @@ from atelier_engine.photos.parts import Drawing, Parts
 from atelier_engine.photos.patch import Patch, apply_all
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.reports import Reports
-from atelier_engine.photos.trace import Tracing, trace
+from atelier_engine.photos.trace import Tracing, room_of, square_of, trace
 from atelier_engine.photos.view import View
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
@@ -42,8 +41,6 @@ STATE_FORMAT = 1
 CPU_STEPS, GPU_STEPS = 20, 40
 FIT_WORK, EDIT_WORK, CARRY_WORK, FRAME_WORK = 1.0, 0.7, 0.2, 0.1
 """How long each stage takes for one face, relative to the others."""
-READY_MADE_GAIN, OPTIMISED_GAIN = 1.4, 1.1
-"""For shapes: an expression shows less on the real face than on its look-alike, most of all if it is ready-made."""
 NOTICEABLE = 8
 """In levels of 255, where a small copy of the head changed most."""
 
@@ -195,9 +192,12 @@ class PhotoEditor:
     def _seat(self, photo: Image.Image, known: Inversion, index: int) -> Sitter:
         (frame, face), place = known.lookalike(index), self._device.place
         own = Parts.of(self._encoder.read(as_batch(frame.crop(photo, INPUT_SIDE), place)).parts.softmax(1))
+        room = room_of(frame, known.frames[:index] + known.frames[index + 1 :])
+        own = own._replace(hair=own.hair * square_of(room), face=own.face * square_of(room))
 
         def tracing() -> Tracing:
-            return trace(self._dino, photo, frame, own, Parts.of(self._faces.kit.renderer.parts(face.to(place))))
+            drawn = Parts.of(self._faces.kit.renderer.parts(face.to(place)))
+            return trace(self._dino, photo, frame, own, drawn, room)
 
         return Sitter(frame, face, own, partial(known.tracing, index, tracing))
 
@@ -216,17 +216,12 @@ class PhotoEditor:
             picture = to_image(step.draft, draft.picture.width)
             return apply_all(report.view(side).picture, carrier.carry(draft._replace(picture=picture)))
 
-        gains = torch.ones_like(begun)
-        expression = gains[Region.FACE, : self._faces.kit.generator.channels_before(PARSE_BLOCKS)]
-        expression.fill_(READY_MADE_GAIN)
-
         def on_step(fraction: float, step: Step) -> None:
-            expression.fill_(OPTIMISED_GAIN)
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
         steps, notes = self._faces.change(options, face, on_step)
         report.advance(EDIT_WORK)
-        *saved, after = (begun + gains * (step - face).cpu() for step in steps)
+        *saved, after = (begun + (step - face).cpu() for step in steps)
         return {"before": begun, "after": after} | ({"steps": torch.stack(saved)} if saved else {}), notes
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:

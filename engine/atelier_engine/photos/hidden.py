@@ -8,6 +8,8 @@ from atelier_engine.photos.parts import SIDE
 from atelier_engine.photos.trace import ABOVE, WIDE, Tracing
 
 SEARCH_SIDE = 128
+MOST_SHIFT = 0.03
+"""Of a tile's colour, towards its surroundings. More would make colours that the photo does not have."""
 NECK_BASE = (ABOVE + 0.98 * SIDE) / WIDE
 CHEST = NECK_BASE + 0.08
 MOST_HIDDEN = 0.04
@@ -75,6 +77,7 @@ def fill(pixels: Pixels, known: Pixels, wanted: Pixels, tile: int) -> Pixels:
         top, left = divmod(int(np.where(is_source, errors, np.inf).argmin()), len(errors))
         found = source[top : top + tile, left : left + tile]
         shift = ((guess[here] - found) * trust[here]).sum((0, 1)) / trust[here].sum()
+        shift = shift.clip(-MOST_SHIFT, MOST_SHIFT)
         guess[here] = np.where(trust[here] < 0.1, found + shift, guess[here])
         trust[here] = np.maximum(trust[here], 0.5)
         large = np.s_[y * zoom : (y + tile) * zoom, x * zoom : (x + tile) * zoom]

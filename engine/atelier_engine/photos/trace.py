@@ -4,6 +4,7 @@ A probe on DINOv2's features is fitted to each photo. It learns from the places 
 agree, and then from its own surest answers.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -61,8 +62,8 @@ def square_of(wide: Pixels) -> Pixels:
     return wide[top : top + side, left : left + side]
 
 
-def trace(dino: Dino, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts) -> Tracing:
-    """`own` is the encoder's reading of the photo, and `drawn` the look-alike's parts."""
+def trace(dino: Dino, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts, room: Pixels) -> Tracing:
+    """`own` is the encoder's reading of the photo, `drawn` the look-alike's parts, and `room` is from `room_of`."""
     wide = wide_frame(frame)
     pixels, covered = wide.crop(photo, PATCH * GRID), wide.coverage(photo.size, GRID)
     features = dino.features(as_batch(pixels, dino.device.place)).cpu()
@@ -84,7 +85,15 @@ def trace(dino: Dino, photo: Image.Image, frame: Frame, own: Parts, drawn: Parts
     matte = thinned(pixels, ramp(solve_matte(pixels, guess, 0.01 + is_clear), 0.04, 0.92))
     body = ramp(resize(body, WIDE), 0.3, 0.7)
     matte = with_wisps(pixels, matte, 1 - grow(np.maximum(body, face), 4))
-    return Tracing(matte, body * (1 - matte))
+    return Tracing(matte * room, body * (1 - matte))
+
+
+def room_of(frame: Frame, others: Sequence[Frame]) -> Pixels:
+    """The part of the wide frame that is nearer to this head than to any other, since two heads may touch."""
+    wide, (down, across) = wide_frame(frame), places(WIDE)
+    points = wide.centre + wide.reach * (2 * (across + 1j * down) - 1 - 1j)
+    own, *rest = (np.abs(points - head.centre) / head.side for head in (frame, *others))
+    return ramp(np.minimum.reduce([own + 1, *rest]) - own, -0.06, 0.06)
 
 
 def _seeds(pixels: Pixels, own: Parts, drawn: Parts) -> Pixels:

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from safetensors.torch import load, save
 from scipy.ndimage import binary_dilation, binary_opening
 
@@ -194,6 +194,16 @@ def test_a_group_has_its_largest_face_edited_unless_another_is_asked_for(editor,
         assert [changed[:, :256].any(), changed[:, 256:].any()] == expected
         assert any("2 faces" in note for note in result.notes) == (face is None)
         assert result.picture.getchannel("A") == group.getchannel("A")
+
+
+@pytest.mark.usefixtures("rough_fits")
+def test_dye_stops_at_a_neighbour_whose_hair_touches(editor, astronaut):
+    pair = Image.new("RGB", (352, 256))
+    pair.paste(astronaut.crop((104, 0, 280, 256)))
+    pair.paste(ImageOps.mirror(pair.crop((0, 0, 176, 256))), (176, 0))
+    changed = change(pair, editor.edit(pair, EditOptions(prompt="purple hair", method="direction"), face=1).picture)
+    assert changed[30:55, 96:146].mean() > 20
+    assert not changed[:, 196:].any()
 
 
 @pytest.mark.usefixtures("rough_fits")
