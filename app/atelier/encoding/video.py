@@ -25,7 +25,7 @@ def encode_mp4(frames: Iterable[Image.Image]) -> bytes:
         raise ValueError("A video needs at least one frame.")
     file = io.BytesIO()
     with av.open(file, "w", format="mp4", options={"moov_size": str(INDEX_BYTES)}) as container:
-        stream = container.add_stream("libx264", rate=FRAMES_PER_SECOND, options={"crf": "18", "preset": "veryfast"})
+        stream = container.add_stream("libx264", rate=FRAMES_PER_SECOND, options={"crf": "18", "preset": "superfast"})
         stream.width, stream.height = (side + side % 2 for side in first.size)
         stream.pix_fmt = "yuv420p"
         codec = stream.codec_context
