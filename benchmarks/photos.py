@@ -34,7 +34,7 @@ from atelier_engine.models.store import ModelStore
 from atelier_engine.photos.editor import CPU_STEPS, PhotoEditor
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.find import find_frames
-from atelier_engine.photos.fit import STRIDE, Fit, align
+from atelier_engine.photos.fit import FROM_GUESS, Fit, Pace, align
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.view import View
@@ -43,6 +43,13 @@ from benchmarks.sheets import contact_sheet
 YARDSTICK = Path(__file__).with_name("yardstick")
 sys.path.append(str(YARDSTICK))
 MODELS = ModelStore(platformdirs.user_cache_path("atelier", appauthor=False) / "models")
+PACES = {
+    0: (FROM_GUESS, FROM_GUESS),
+    5: (Pace(0.06, 0.5, 1e-5), Pace(0.22, 0.5, 1e-4), Pace(0.28, 0.3, 3e-4)),
+    10: (Pace(0.11, 0.5, 1e-4), Pace(0.22, 0.5, 1e-3), Pace(0.2, 0.55, 3e-4)),
+    CPU_STEPS: (FROM_GUESS, Pace(0.13, 0.75, 1e-4)),
+}
+"""For so many steps from the guess, its pace, and then those for twice as many from the mean face."""
 
 
 def read(path: Path) -> Image.Image:
@@ -105,19 +112,19 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
 
 
 def encoder_saving(faces: FaceEditor, paths: list[Path]) -> None:
-    """Descent from the mean face gets twice the steps, and the better of two strides for each photo."""
+    """Descent from the mean face gets twice the steps, and the best of its paces for each photo."""
     encoder, perception = Encoder(faces.kit), Perception(MODELS.path(VGG16), faces.kit.generator.device)
     for path in paths:
         photo = read(path)
         fit = Fit(faces.kit, encoder, perception, photo, align(encoder, photo, largest_frame(photo)))
-        for steps in (0, 5, CPU_STEPS):
-            helped = final_loss(fit, fit.guess, steps, STRIDE)
-            alone = min(final_loss(fit, 0 * fit.guess, 2 * steps, scale * STRIDE) for scale in (1, 1.8))
+        for steps, (from_guess, *from_mean) in PACES.items():
+            helped = final_loss(fit, fit.guess, steps, from_guess)
+            alone = min(final_loss(fit, 0 * fit.guess, 2 * steps, pace) for pace in from_mean)
             print(f"{path.stem:24} guess + {steps:2} steps: {helped:.3f}   mean face + {2 * steps:2}: {alone:.3f}")
 
 
-def final_loss(fit: Fit, start: torch.Tensor, steps: int, stride: float) -> float:
-    path = [start, *(step.coordinates for step in fit.descend(start, steps, stride))]
+def final_loss(fit: Fit, start: torch.Tensor, steps: int, pace: Pace) -> float:
+    path = [start, *(step.coordinates for step in fit.descend(start, steps, pace))]
     return float(fit.loss(path[-1]))
 
 

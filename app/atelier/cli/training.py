@@ -36,7 +36,7 @@ def register(add_command: AddCommand) -> None:
     parser.add_argument("--faces", metavar="N", type=int, help="how many faces to learn from")
     parser.set_defaults(learn=_tables)
 
-    parser = lessons.add_parser("encoder", help="Learn the first guess at a photo's latent")
+    parser = lessons.add_parser("encoder", help="Learn the first guess at a photo's latent; run it again to resume")
     parser.add_argument("--minutes", metavar="X", type=float)
     parser.set_defaults(learn=_encoder)
 
@@ -79,4 +79,4 @@ def _tables(arguments: Namespace, engines: "Engines", on_progress: "OnProgress")
 def _encoder(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
     from atelier_engine.training.encoder import train_encoder
 
-    return [train_encoder(engines.editor.kit, minutes=arguments.minutes, on_progress=on_progress)]
+    return [train_encoder(engines.editor.kit, engines.models, minutes=arguments.minutes, on_progress=on_progress)]
