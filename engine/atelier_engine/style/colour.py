@@ -29,6 +29,11 @@ class Palette:
         mean = torch.stack([part.mean * weight for part, weight in parts]).sum(0)
         return cls(mean, torch.stack([part.covariance * weight for part, weight in parts]).sum(0))
 
+    @property
+    def contrast(self) -> float:
+        """The standard deviation of a channel."""
+        return float(self.covariance.diagonal().mean().sqrt())
+
     def no_bolder_than(self, other: "Palette") -> "Palette":
         """The same hues, with most of any contrast beyond the other's taken out."""
         excess = (self.covariance.trace() / other.covariance.trace()).clamp_min(1)

@@ -124,4 +124,8 @@ def newton_schulz(matrices: Tensor) -> tuple[Tensor, Tensor]:
         factor = torch.baddbmm(identity, inverse_root, root, beta=1.5 * boost, alpha=-0.5 * boost**3)
         root, inverse_root = root @ factor, factor @ inverse_root
         smallest = 1.5 * boost * smallest - 0.5 * (boost * smallest) ** 3
+    # In a nearly flat picture rounding can leave an eigenvalue below zero, which grows without bound. The first guess
+    # then stands in: it is rough but bounded, and a step or two later the picture is no longer flat.
+    has_settled = factor.abs().amax((1, 2), keepdim=True) < 2
+    root, inverse_root = root.where(has_settled, matrices / norms), inverse_root.where(has_settled, identity)
     return root.diagonal(dim1=1, dim2=2).sum(1) * norms.sqrt().flatten(), inverse_root * norms.rsqrt()

@@ -12,7 +12,7 @@ from atelier_engine.errors import EngineError
 from atelier_engine.run import OnProgress, Progress
 from atelier_engine.style.canvas import Canvas
 from atelier_engine.style.colour import luminance
-from atelier_engine.style.goals import blended_palette, make_goal, style_share, tinted
+from atelier_engine.style.goals import FACE_RELIEF, blended_palette, make_goal, style_share, tinted
 from atelier_engine.style.objective import LOSS_NAMES, Goal, Objective
 from atelier_engine.style.optimisers import Adam, Lbfgs
 from atelier_engine.style.options import StylizeOptions
@@ -22,11 +22,14 @@ from atelier_engine.style.plan import plan_scales
 from atelier_engine.style.replay import MOST_PIXELS, Evaluate
 from atelier_engine.style.resample import Shape, fit, resize, shape_of
 from atelier_engine.style.scan import Network
+from atelier_engine.style.strokes import Strokes
 from atelier_engine.style.vgg import Vgg
 from atelier_engine.style.workspace import Workspace, is_out_of_memory
 
-FIRST_STEP = 0.02
-"""The root mean square change of a pixel in the first step at each size."""
+FIRST_STEP = 0.1
+"""The root mean square change of a pixel in the first step, as a share of the spread of the painting's colours."""
+REFINING = 0.4
+"""The share of that with which each later size begins. A longer step would hatch over the strokes it was given."""
 SEED_NOISE = 0.15
 """Added to the first picture, as a share of the spread of the painting's colours."""
 PHOTO_DETAIL = 0.3
@@ -99,7 +102,8 @@ class Job:
         if recorder and not objective.tile_passes and self._picture[0].numel() <= MOST_PIXELS:
             evaluate = recorder.replaying(evaluate)
         kind = Lbfgs if self._options.optimiser == "lbfgs" else Adam
-        optimiser = kind(self._picture, FIRST_STEP * self._share, self._steps_left[index])
+        step = FIRST_STEP * (REFINING if index else 1) * blended_palette(self._paintings).contrast * self._share
+        optimiser = kind(self._picture, step, self._steps_left[index])
         self._tile_fraction = self._step_costs[index] / self._whole_cost / (objective.tile_passes + 1)
         while self._steps_left[index]:
             self._losses, gradient = evaluate()
@@ -121,19 +125,32 @@ class Job:
         return photo.add_(noise.to(photo.device), alpha=SEED_NOISE * self._share)
 
     def _enlarged(self, shape: Shape) -> Tensor:
-        """The picture so far at a new size, with some of the photo's detail that the old size could not hold."""
+        """The picture so far at a new size, with the paintings' fine strokes and some of the photo's detail."""
         old = shape_of(self._picture)
         if old == shape:
             return self._picture
         picture = resize(self._picture, shape)
+        faces = self._canvas.face_map(shape)
+        if max(shape) > max(old):
+            strokes = self._strokes(shape, max(shape) / max(old)).detail_for(picture.clamp(0, 1))
+            picture.add_(strokes if faces is None else strokes.mul_(1 - FACE_RELIEF * faces), alpha=self._share)
         if self._options.content_weight > 0:
             detail = self._canvas.photo(shape).sub_(resize(self._canvas.photo(old), shape))
             picture.add_(detail, alpha=1 - self._share)
             light = luminance(detail).mul_(self._share)
             picture.add_(light, alpha=PHOTO_DETAIL * min(1, 2 - self._options.strength))
-            if (faces := self._canvas.face_map(shape)) is not None:
+            if faces is not None:
                 picture.addcmul_(light, faces, value=1 - PHOTO_DETAIL)
         return picture
+
+    def _strokes(self, shape: Shape, enlargement: float) -> Strokes:
+        generator, brush_size = torch.Generator().manual_seed(self._options.seed), self._options.brush_size
+        return Strokes.join(
+            [
+                Strokes.sample(*painting.pixels(shape, brush_size), enlargement, weight, generator)
+                for painting, weight in self._paintings
+            ]
+        )
 
     def _cost_left(self) -> float:
         return sum(steps * cost for steps, cost in zip(self._steps_left, self._step_costs, strict=True))

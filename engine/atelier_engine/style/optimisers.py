@@ -10,7 +10,7 @@ from atelier_engine.style.resample import blur
 TINY = 1e-30
 HISTORY = 12
 HISTORY_BYTES = 450e6
-LONGEST_STEP = 4
+LONGEST_STEP = 8
 """As a multiple of the first."""
 BROAD_GAIN = 2
 """How much more readily broad changes are made than changes of single pixels."""

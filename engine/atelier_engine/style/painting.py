@@ -59,16 +59,12 @@ class Painting:
         self, network: Network, picture: Shape, brush_size: float, layers: Collection[Layer]
     ) -> dict[Layer, Gaussian]:
         """The style that a picture of this shape should have."""
-        # Enlarging a painting adds no detail, so print sizes get its strokes again, finer, instead of a blur.
-        side = min(max(picture), max(512, *self._shape)) * brush_size
-        long_side = round(min(max(side, SIDES[0] / 2), SIDES[-1]))
+        long_side = self._long_side_for(picture, brush_size)
         repeats = max(1, round(max(picture) / long_side))
         name = f"{long_side}x{repeats}"
         keys = {layer: (f"{name}.{layer.name}.mean", f"{name}.{layer.name}.root") for layer in layers}
         if missing := [layer for layer in layers if not all(key in self._known for key in keys[layer])]:
-            pixels, weights = self._seen_at(long_side)
-            if self._is_recoloured:
-                pixels = recolour(pixels, self._own_colours, self.palette)
+            pixels, weights = self.pixels(picture, brush_size)
             if repeats > 1:
                 weights = _fade_edge(pixels, repeats) * (1 if weights is None else weights)
             moments, _ = survey(network, pixels, weights, missing)
@@ -78,12 +74,22 @@ class Painting:
         self._used.update(*keys.values())
         return {layer: Gaussian(*(self._known[key].to(self._place) for key in keys[layer])) for layer in layers}
 
+    def pixels(self, picture: Shape, brush_size: float) -> tuple[Tensor, Tensor | None]:
+        """The painting and its opacity, with strokes of the size that a picture of this shape should have."""
+        pixels, opacity = self._seen_at(self._long_side_for(picture, brush_size))
+        return (recolour(pixels, self._own_colours, self.palette) if self._is_recoloured else pixels), opacity
+
     def state(self) -> State:
         if self._is_recoloured:
             return self._earlier
         if sum(tensor.nbytes for tensor in self._known.values()) <= MOST_STATE_BYTES:
             return self._known
         return {key: self._known[key] for key in self._used}
+
+    def _long_side_for(self, picture: Shape, brush_size: float) -> int:
+        # Enlarging a painting adds no detail, so print sizes get its strokes again, finer, instead of a blur.
+        side = min(max(picture), max(512, *self._shape)) * brush_size
+        return round(min(max(side, SIDES[0] / 2), SIDES[-1]))
 
     def _seen_at(self, long_side: int) -> tuple[Tensor, Tensor | None]:
         """The painting, [3, H, W], and its opacity, [1, H, W]."""

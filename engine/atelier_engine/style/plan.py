@@ -18,7 +18,7 @@ SIDES = (128, 256, 512, 1024, 2048, 4096)
 SCHEDULES: Mapping[Quality, tuple[tuple[int, str], ...]] = {
     "draft": ((9, "relu5_1"), (3, "relu5_1"), (4, "relu3_1"), (3, "relu3_1"), (3, "relu2_1"), (3, "relu2_1")),
     "standard": ((18, "relu5_1"), (9, "relu5_1"), (10, "relu4_2"), (8, "relu3_1"), (6, "relu3_1"), (5, "relu2_1")),
-    "best": ((46, "relu5_1"), (32, "relu5_1"), (38, "relu5_1"), (24, "relu4_2"), (14, "relu3_1"), (10, "relu3_1")),
+    "best": ((50, "relu5_1"), (34, "relu5_1"), (40, "relu5_1"), (24, "relu4_2"), (14, "relu3_1"), (10, "relu3_1")),
 }
 """The steps and the deepest layer at each of SIDES. The smaller sizes stay in the loss and see the larger shapes."""
 

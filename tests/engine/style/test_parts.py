@@ -14,8 +14,9 @@ from atelier_engine.style.layers import LAYER_NAMED, LAYERS, parse_layers
 from atelier_engine.style.optimisers import Adam, Lbfgs
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.plan import plan_scales
-from atelier_engine.style.resample import Resampler, blur
+from atelier_engine.style.resample import Resampler, blur, resize
 from atelier_engine.style.statistics import VARIANCE_FLOOR, Gaussian, Moments
+from atelier_engine.style.strokes import Strokes
 from atelier_engine.style.tiles import cut
 from atelier_engine.style.workspace import Workspace, is_out_of_memory
 
@@ -47,6 +48,30 @@ def test_resizing_matches_pillows_and_has_an_exact_transpose(target):
     back = torch.zeros_like(picture)
     resampler.add_transposed(gradient, back)
     assert (back * picture).sum().item() == pytest.approx((resampler(picture) * gradient).sum().item(), rel=1e-3)
+
+
+def slanted_bars(shape):
+    rows, columns = torch.meshgrid(*map(torch.arange, shape), indexing="ij")
+    return ((rows + 2 * columns) % 23 < 9).float().expand(3, *shape)
+
+
+def sample_strokes(painting, opacity=None):
+    return Strokes.sample(painting, opacity, 2, 1, torch.Generator().manual_seed(0))
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (70, 301)])
+def test_strokes_give_a_blurred_picture_the_paintings_edges_back(shape):
+    sharp = slanted_bars(shape)
+    blurred = resize(resize(sharp, (shape[0] // 2, shape[1] // 2)), shape)
+    detail = sample_strokes(slanted_bars((100, 100))).detail_for(blurred)
+    assert F.cosine_similarity(detail.flatten(), (sharp - blurred).flatten(), dim=0) > 0.7
+
+
+def test_no_strokes_come_from_the_transparent_part_of_a_painting():
+    painting, opacity = torch.rand(3, 64, 128), torch.zeros(1, 64, 128)
+    painting[:, :, 48:], opacity[:, :, 64:] = 0.5, 1
+    assert sample_strokes(painting, opacity).details.abs().max() < 1e-3
+    assert sample_strokes(painting).details.abs().max() > 0.1
 
 
 def random_covariance(channels):
@@ -85,6 +110,14 @@ def test_the_gpus_matrix_roots_agree_with_the_cpus():
     for found, expected in zip(newton_schulz(matrices), matrix_roots(matrices), strict=True):
         for one, other in zip(found, expected, strict=True):
             assert (one - other).norm() < 0.02 * other.norm()
+
+
+def test_the_gpus_matrix_roots_survive_an_eigenvalue_rounded_below_zero():
+    matrices = torch.diag_embed(torch.tensor([[4, 1, -4e-5], [4, 1, 0.25]]))
+    traces, inverse_roots = newton_schulz(matrices)
+    assert 0 < traces[0] <= 3
+    assert inverse_roots[0].abs().max() < 1
+    assert traces[1] == pytest.approx(3.5, rel=1e-3)
 
 
 @pytest.mark.parametrize(("kind", "steps", "left"), [(Lbfgs, 40, 0.01), (Adam, 150, 0.05)])

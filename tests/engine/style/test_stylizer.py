@@ -116,6 +116,19 @@ def test_one_strength_looks_alike_at_every_size(run):
     assert grain(large.reduce(2)) == pytest.approx(grain(small), rel=0.3)
 
 
+def test_one_strength_looks_alike_for_a_pale_and_a_bold_painting(run):
+    bold = STARS[0].picture
+    pale = Image.blend(bold, Image.new("RGB", bold.size, "grey"), 0.65)
+    first, second = (likeness(run(styles=[Style(each)], steps=24).picture, photo()) for each in (pale, bold))
+    assert first == pytest.approx(second, abs=0.06)
+
+
+def test_a_new_size_starts_with_the_paintings_own_strokes(run):
+    flat = Image.new("RGB", (128, 64), (125, 125, 100))
+    result = run(flat, [Style(stripes((256, 256), period=3.3))], size=256, steps=1, start=flat).picture
+    assert grain(result, axis=1) > max(20, 2 * grain(result, axis=0))
+
+
 def test_a_seed_repeats_and_another_differs(run, usual):
     assert difference(run().picture, usual.picture) == 0
     assert difference(run(seed=2**63 - 1).picture, usual.picture) > 3
@@ -182,7 +195,7 @@ def test_a_mask_says_where_the_style_goes(run):
 
 def test_protection_keeps_a_face_and_not_the_rest(run, yunet):
     portrait = Image.fromarray(data.astronaut()).crop((100, 20, 356, 276)).resize((128, 128))
-    plain, kept = (run(portrait, STARS, size=128, steps=24, strength=2, protect_faces=on) for on in (False, True))
+    plain, kept = (run(portrait, STARS, size=128, steps=40, strength=2, protect_faces=on) for on in (False, True))
     face, rest = (44, 32, 82, 76), (0, 96, 128, 128)
     assert likeness(kept.picture.crop(face), portrait.crop(face)) > 0.85
     assert likeness(plain.picture.crop(face), portrait.crop(face)) < 0.8
