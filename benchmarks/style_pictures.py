@@ -8,7 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 import torch
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from skimage import data
@@ -20,6 +19,7 @@ from atelier_engine.models.store import ModelStore
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.pictures import to_image
 from atelier_engine.style.stylizer import Style, Stylizer
+from benchmarks.models import users_models
 from benchmarks.sheets import contact_sheet
 from benchmarks.yardstick.mobilestylegan import Generator
 
@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", help="by default all")
     arguments = parser.parse_args()
-    known = strips(ModelStore(platformdirs.user_cache_path("atelier") / "models"))
+    known = strips(users_models())
     for name in arguments.names or known:
         cells = known[name]()
         sheet = contact_sheet(cells, columns=len(cells), side=512 if name == "gallery" else STRIP_SIDE)

@@ -17,13 +17,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean
 
-import platformdirs
 from PIL import Image
 
 from atelier_engine.device import Device
-from atelier_engine.models.store import ModelStore
 from atelier_engine.style.options import Quality, StylizeOptions
 from atelier_engine.style.stylizer import Style, Stylizer
+from benchmarks.models import users_models
 from benchmarks.sheets import contact_sheet
 from benchmarks.yardstick import stylize as yardstick
 
@@ -60,9 +59,9 @@ def read_pairs(table: Path, pictures: Path) -> list[Pair]:
     ]
 
 
-def time_textbook_step(pair: Pair, steps: int, device: Device, scratch: Path) -> float:
+def time_textbook_step(pair: Pair, steps: int, device: Device, scratch: Path, size: int = SIZE) -> float:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
-        yardstick.textbook(pair.content, pair.style, scratch, SIZE, steps, str(device.place))
+        yardstick.textbook(pair.content, pair.style, scratch, size, steps, str(device.place))
     return float(json.loads(printed.getvalue())["seconds"]) / steps
 
 
@@ -106,7 +105,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     device = Device.choose(arguments.device)
-    models = ModelStore(platformdirs.user_cache_path("atelier") / "models")
+    models = users_models()
     precisions = arguments.precision or dict.fromkeys(["float32", str(device.dtype).removeprefix("torch.")])
     stylizers = {name: Stylizer(models, Device.choose(arguments.device, name)) for name in precisions}
     pairs = read_pairs(arguments.pairs, arguments.pictures)
