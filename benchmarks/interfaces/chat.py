@@ -28,8 +28,8 @@ DRIVERS = {
     "slack": partial(SlackChat, minute_seconds=60),
     "studio": partial(StudioChat, quick=False),
 }
-REST_SECONDS = {"discord": 0.5, "slack": 1.1, "studio": 0.2}
-"""After a job, so that the next request finds the system idle and the platform's budget refilled."""
+REST_SECONDS = {"discord": 0.5, "slack": 2.2, "studio": 0.2}
+"""Before a public post, so that it finds the system idle and the platform's budgets refilled."""
 PATIENCE_SECONDS = 300
 REMIX_LABELS = {button(remix).label for remix in Remix}
 HANDOVER = "From a 12 MP edit's last step to the next job's start"
@@ -91,6 +91,8 @@ class Visitor:
 
     async def time(self, step):
         ask, earlier_job = await self.prepare(step), self.latest_job().id if self.job_ids else None
+        if makes_a_job(step) or step.action == "style feature":
+            await asyncio.sleep(REST_SECONDS[self.platform])
         reset_peak(self.worker_pid)
         started = time.time()
         answer = self.answers[step.label] = await ask()
@@ -104,11 +106,8 @@ class Visitor:
         posted, engine = await self.await_result(number)
         previewed = self.deliveries.previews.get(number)
         preview = previewed and previewed - self.latest_job().started_at
-        timing = Timing(
-            self.platform, step.label, answered, preview, posted - started, engine, peak_bytes(self.worker_pid)
-        )
-        await asyncio.sleep(REST_SECONDS[self.platform])
-        return timing
+        peak = peak_bytes(self.worker_pid)
+        return Timing(self.platform, step.label, answered, preview, posted - started, engine, peak)
 
     async def prepare(self, step):
         """The request as a call, with its pictures made and its button found beforehand."""

@@ -77,7 +77,7 @@ def _table(heading, rows):
 
 
 def _seconds(seconds):
-    return "–" if seconds is None else f"{seconds:.2f}" if seconds < 1 else f"{seconds:.1f}"
+    return "–" if seconds is None else f"{seconds:.2f}" if seconds < 0.995 else f"{seconds:.1f}"
 
 
 def _gigabytes(size):

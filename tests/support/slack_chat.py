@@ -262,14 +262,15 @@ class SlackChat(Chat):
         return all("-progress." in file.name for file in self._files(upload))
 
     def _captions(self, channel):
-        return {post.ts: self._caption(post) for post in self.server.posts if post.files and post.channel == channel}
+        posts = [post for post in self.server.posts if post.channel == channel]
+        worded = [(post, block_kit.reading(post.content, {})) for post in posts if post.content]
+        return {post.ts: self._caption(post, worded) for post in posts if post.files}
 
-    def _caption(self, upload):
+    def _caption(self, upload, worded):
         """The words that go with some files: a running job's status for a preview, or else the next message."""
-        place = [post for post in self.server.posts if post.content and post.channel == upload.channel]
         names = " ".join(file.name for file in self._files(upload))
-        if job := re.match(r"atelier-(\d+)", names):
-            place = [post for post in place if re.search(rf"#{job[1]}\b", block_kit.reading(post.content, {}))]
+        job = re.match(r"atelier-(\d+)", names)
+        place = [post for post, words in worded if not job or re.search(rf"#{job[1]}\b", words)]
         if self._is_preview(upload):
             return next((post for post in place if job and "Cancel" in block_kit.controls(post.content)), None)
         return next((post for post in place if post.ts > upload.ts and post.thread == upload.thread), None)
