@@ -22,7 +22,7 @@ CONNECTION = {"connect_timeout": "5", "keepalives_idle": "10", "keepalives_inter
 
 WORDY_TABLES = [table.name for table in (jobs, styles, challenges)]
 REWRITE = f"VACUUM FULL {', '.join(WORDY_TABLES)}"
-LARGEST_REWRITE_BYTES = 2**30
+LARGEST_REWRITE_BYTES = 2**29
 """The queue stands still meanwhile, which must not outlast a lease."""
 PAUSED_SHARE = 0.01
 """Of all time, however often members ask to be forgotten."""
