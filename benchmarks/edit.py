@@ -9,15 +9,9 @@ different --seeds or --only can share a folder.
 """
 
 import argparse
-import contextlib
-import csv
-import io
 import json
-import os
-import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -25,21 +19,17 @@ from statistics import mean, median
 from typing import Any
 
 import numpy as np
-import platformdirs
-import torch
 from PIL import Image
 
 from atelier_engine.device import Device
 from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.models.catalogue import MOBILE_STYLEGAN
 from atelier_engine.models.store import ModelStore
+from benchmarks.judging import PROMPTS, load_judge, read_prompts, time_textbook_step
+from benchmarks.models import users_models
 from benchmarks.sheets import contact_sheet
 
-YARDSTICK = Path(__file__).with_name("yardstick")
-sys.path.append(str(YARDSTICK))
-
-SEEDS = range(9001, 9009)
+SEEDS = range(9101, 9109)
 """Nothing was tuned on these."""
 SETTINGS = (-2, -1, 0, 1, 2)
 SLIDER_PHRASES = {
@@ -54,19 +44,6 @@ SLIDER_PHRASES = {
 Verdict = dict[str, Any]
 
 
-def remembering(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For a function whose first argument is an array. The judge sees each unedited face many times."""
-    answers: dict[int, Any] = {}
-
-    def remembered(array: Any, *arguments: Any, **named: Any) -> Any:
-        key = hash(np.asarray(array).tobytes())
-        if key not in answers:
-            answers[key] = function(array, *arguments, **named)
-        return answers[key]
-
-    return remembered
-
-
 class Bench:
     def __init__(self, editor: FaceEditor, folder: Path) -> None:
         self.editor = editor
@@ -76,14 +53,7 @@ class Bench:
 
     @cached_property
     def judge(self) -> Any:
-        from edit import Judge
-
-        judge = Judge()
-        judge.detect = remembering(judge.detect)
-        judge.siglip.encode_text = remembering(judge.siglip.encode_text)
-        see = remembering(judge.siglip.encode_image)
-        judge.siglip.encode_image = lambda batch, **named: torch.cat([see(one, **named) for one in batch.split(1)])
-        return judge
+        return load_judge()
 
     def case(self, name: str, options: EditOptions, texts: tuple[str, str]) -> tuple[Verdict, Image.Image]:
         record, picture = (self.folder / f"{name}-{options.seed}.{suffix}" for suffix in ("json", "jpg"))
@@ -109,23 +79,20 @@ class Bench:
 
 
 def judge_prompts(bench: Bench, arguments: argparse.Namespace) -> None:
-    with arguments.table.open(newline="") as file:
-        rows = [
-            row for row in csv.DictReader(file, delimiter="\t") if row["prompt"] in (arguments.only or row.values())
-        ]
+    prompts = read_prompts(arguments.table)
     cells, everything = [], []
-    for row in rows:
+    for prompt in arguments.only or prompts:
         counted = []
         for seed in arguments.seeds:
-            options = EditOptions(prompt=row["prompt"], seed=seed, method=arguments.method)
-            name = f"{arguments.method}-{row['prompt'].replace(' ', '_')}"
-            verdict, picture = bench.case(name, options, (row["prompt"], row["opposite"]))
+            options = EditOptions(prompt=prompt, seed=seed, method=arguments.method)
+            name = f"{arguments.method}-{prompt.replace(' ', '_')}"
+            verdict, picture = bench.case(name, options, (prompt, prompts[prompt]))
             outcome = {None: "not counted", True: "yes", False: "NO"}[verdict["success"]]
             if verdict["success"] is not None:
                 counted.append(verdict["success"])
                 outcome += f" {verdict['margin'][1]:.1f}, id {verdict['identity_distance']:.2f}"
-            cells.append((f"{row['prompt'].split(' with ')[-1][-14:]}: {outcome}", picture))
-        print(f"{row['prompt']:32} {sum(counted)} of {len(counted)}", flush=True)
+            cells.append((f"{prompt.split(' with ')[-1][-14:]}: {outcome}", picture))
+        print(f"{prompt:32} {sum(counted)} of {len(counted)}", flush=True)
         everything += counted
     print(f"{'All':32} {sum(everything)} of {len(everything)}, {mean(everything):.0%}")
     contact_sheet(cells, columns=8, side=200).save(bench.folder / f"{arguments.table.stem}-{arguments.method}.png")
@@ -155,21 +122,13 @@ def judge_sliders(bench: Bench, arguments: argparse.Namespace) -> None:
 
 
 def time_methods(editor: FaceEditor, models: ModelStore, device: Device) -> None:
-    from edit import textbook
-
-    def textbook_step(steps: int) -> float:
-        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
-            pictures = [f"{folder}/{name}.png" for name in ("before", "after")]
-            textbook(models.published_path(MOBILE_STYLEGAN), "A really sad face", *pictures, 0, steps, device.place)
-        return float(json.loads(printed.getvalue())["seconds"]) / steps
-
     def seconds(options: EditOptions) -> float:
         start = time.perf_counter()
         editor.edit(options)
         return time.perf_counter() - start
 
     editor.warm_up()
-    prompts = ("A really sad face", "A face with glasses", "A person with curly hair")
+    prompts = ("A really sad face", "A face with glasses", "A person with curly hair", "An old person's face")
     requests = {
         "optimise": [EditOptions(prompt=prompt, method="optimise") for prompt in prompts],
         "direction": [EditOptions(prompt=prompt, method="direction") for prompt in ("a beard", "pale", "red lips")],
@@ -177,7 +136,7 @@ def time_methods(editor: FaceEditor, models: ModelStore, device: Device) -> None
         "slider": [EditOptions(age=1), EditOptions(smile=1), EditOptions(turn=1)],
     }
     times = {name: median(map(seconds, options)) for name, options in requests.items()}
-    step = textbook_step(150 if device.is_gpu else 4)
+    step = time_textbook_step(models, device)
     print(f"{device}: a textbook step takes {step:.3f} s")
     for name, taken in times.items():
         print(f"{name:10} {taken:5.2f} s  {taken / step:5.2f} textbook steps")
@@ -187,15 +146,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("task", choices=["prompts", "sliders", "speed"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path(tempfile.gettempdir()) / "atelier-edits")
-    parser.add_argument("--table", type=Path, default=YARDSTICK / "prompts.tsv")
+    parser.add_argument("--table", type=Path, default=PROMPTS)
     parser.add_argument("--only", nargs="+", help="these prompts or sliders")
     parser.add_argument("--seeds", type=int, nargs="+", default=SEEDS)
     parser.add_argument("--method", default="auto")
     parser.add_argument("--precision", default="auto")
     arguments = parser.parse_args()
 
-    default_folder = platformdirs.user_cache_path("atelier", appauthor=False) / "models"
-    models = ModelStore(Path(os.environ.get("ATELIER_MODELS_DIR") or default_folder))
+    models = users_models()
     device = Device.choose("auto", arguments.precision)
     editor = FaceEditor(models, device)
     if arguments.task == "speed":

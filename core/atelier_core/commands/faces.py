@@ -58,7 +58,7 @@ class Edit(SeededArtwork):
         ADVANCED,
     ] = "auto"
     region: Annotated[
-        Literal["auto", "picture", "background", "person", "hair", "face", "eyes", "jaw", "mouth"],
+        Literal["auto", "picture", "background", "person", "hair", "face", "eyes", "nose", "jaw", "mouth"],
         Field(description="What may change; auto reads it from the prompt"),
         ADVANCED,
     ] = "auto"

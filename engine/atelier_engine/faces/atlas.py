@@ -16,11 +16,14 @@ from torch import Tensor
 
 from atelier_engine.faces.generator import Generator
 from atelier_engine.faces.language import Trait
-from atelier_engine.faces.policy import POLICIES
-from atelier_engine.faces.regions import Region
+from atelier_engine.faces.policy import Policy
 
 LEVEL_BLOCKS = (0, 2, 4)
 """The first block of the coarse (4 and 8 px), medium (16 and 32 px) and fine (the rest) levels."""
+FIRST_NUDGED_BLOCK = 2
+"""Single channels of the blocks before this one bend the head out of shape."""
+KEPT_SPACES = 8
+"""Each is 5 MB."""
 ADULT_BELOW = -0.3
 """In standard deviations along the direction in which faces look like children."""
 
@@ -57,7 +60,8 @@ class Atlas:
     def __init__(self, tensors: Mapping[str, Tensor], generator: Generator) -> None:
         self._tensors = tensors
         self._generator = generator
-        self._spaces: dict[tuple[Region, frozenset[Trait]], Space] = {}
+        self._spaces: dict[tuple[Policy, frozenset[Trait]], Space] = {}
+        self._placed: dict[torch.device, tuple[Tensor, Tensor]] = {}
         self.mean_latent = tensors["mean_latent"]
         self.mean_embedding = tensors["mean_embedding"]
         self.basis = tensors["basis"]
@@ -75,6 +79,14 @@ class Atlas:
     @cached_property
     def style_deviation(self) -> Tensor:
         return self.style_basis.square().sum(0).sqrt().clamp_min(1e-12)
+
+    def styles_of(self, move: Tensor, policy: Policy, nudge: Tensor | None = None) -> Tensor:
+        """A [D] move, and an [S] nudge of single channels in standard deviations -> [S], on the move's device."""
+        if move.device not in self._placed:
+            self._placed[move.device] = self.style_basis.to(move.device), self.style_deviation.to(move.device)
+        basis, deviation = self._placed[move.device]
+        nudged = 0 if nudge is None else self._within(nudge * deviation, FIRST_NUDGED_BLOCK, None)
+        return self._within(move @ basis + nudged, *policy.blocks)
 
     def locate(self, styles: Tensor) -> Tensor:
         """[S] -> the [D] coordinates that come closest."""
@@ -105,25 +117,29 @@ class Atlas:
         childishness = (latents @ self._tensors["childishness"]).clamp_min(ADULT_BELOW)
         return latents[childishness.argsort(stable=True)[:count]]  # the adults tie, and so keep their order
 
-    def space(self, region: Region, free: frozenset[Trait]) -> Space:
-        held = POLICIES[region].held - free
-        if (region, held) not in self._spaces:
-            if len(self._spaces) >= len(Region):  # each is 5 MB
+    def space(self, policy: Policy, free: frozenset[Trait]) -> Space:
+        held = policy.held - free
+        if (policy, held) not in self._spaces:
+            if len(self._spaces) >= KEPT_SPACES:
                 self._spaces.clear()
             cost = torch.eye(len(self.basis))
-            for name, weight in POLICIES[region].costs.items():
+            for name, weight in policy.costs.items():
                 cost += weight * self._tensors[f"cost.{name}"]
             ease = torch.cholesky_inverse(torch.linalg.cholesky(cost))
             if held:
                 traits = torch.cat([self.trait(trait) for trait in sorted(held)])
                 moves = traits @ ease
                 ease -= moves.T @ torch.linalg.solve(moves @ traits.T, moves)
-            self._spaces[region, held] = Space(cost, ease)
-        return self._spaces[region, held]
+            self._spaces[policy, held] = Space(cost, ease)
+        return self._spaces[policy, held]
 
     def trait(self, trait: Trait) -> Tensor:
         """[N, D]: unit gradients of the measures of a trait."""
         return self._tensors[f"trait.{trait.name.lower()}"]
+
+    def _within(self, styles: Tensor, first_block: int, end_block: int | None) -> Tensor:
+        first, end = map(self._generator.channels_before, (first_block, end_block))
+        return F.pad(styles[first:end], (first, len(styles) - end))
 
     @cached_property
     def _locator(self) -> tuple[Tensor, Tensor]:

@@ -10,16 +10,17 @@ from torch import Tensor
 from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.clip import MAX_TOKENS
-from atelier_engine.faces.directions import Aim, global_direction, load_direction, slide, take_aim
+from atelier_engine.faces.directions import Aim, global_direction, take_aim
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import Trait, Wish, read_prompt
-from atelier_engine.faces.mapper import map_face, mapper_entry
+from atelier_engine.faces.mapper import apply_mapper, mapper_entry
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.optimise import count_steps, optimise_guided, optimise_plainly
 from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
 from atelier_engine.faces.regions import Region
-from atelier_engine.faces.render import offset_of, to_image
+from atelier_engine.faces.render import to_image
 from atelier_engine.faces.reports import Reporter
+from atelier_engine.faces.sliders import Slider
 from atelier_engine.models.store import ModelStore
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
@@ -76,7 +77,7 @@ class FaceEditor:
         if not (read_prompt(options.prompt) or options.direction or any(getattr(options, name) for name in SLIDERS)):
             raise EngineError("Say what to change, such as “a big smile”, or move a slider.")
         if options.direction:
-            load_direction(self.kit, options.direction)
+            Slider.named(self.kit, options.direction)
 
     @torch.no_grad()
     def change(self, options: EditOptions, face: Tensor, on_step: OnStep) -> tuple[list[Tensor], list[str]]:
@@ -85,7 +86,8 @@ class FaceEditor:
         if options.region != "auto":
             wishes = [replace(wish, region=Region[options.region.upper()]) for wish in wishes]
         amounts = [(name, getattr(options, name)) for name in SLIDERS] + [(options.direction or "", options.amount)]
-        offsets = [slide(self.kit, name, amount, face) for name, amount in amounts if name and amount]
+        moved = [(Slider.named(self.kit, name), amount) for name, amount in amounts if name and amount]
+        offsets = [slider.offset(self.kit.atlas, amount, face) for slider, amount in moved]
         path = [sum(offsets, face)]
         if wishes and options.strength:
             path = self._grant(wishes, path[0], options, on_step)
@@ -167,11 +169,10 @@ class FaceEditor:
 
     def _map(self, aims: list[Aim], face: Tensor) -> tuple[Tensor, list[Aim]]:
         """Apply each mapper that exists, and return the aims that have none."""
-        atlas, unmapped = self.kit.atlas, []
+        unmapped = []
         for aim in aims:
             if weights := self.kit.library.load(mapper_entry(aim.wish)):
-                styles = map_face(atlas, weights, aim, face) @ atlas.style_basis
-                face = face + offset_of(styles, aim.wish.region).to(face.device)
+                face = apply_mapper(self.kit, weights, aim, face)
             else:
                 unmapped.append(aim)
         return face, unmapped

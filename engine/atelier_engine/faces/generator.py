@@ -63,7 +63,7 @@ class Generator(ABC):
         assert x is not None
         return x
 
-    def channels_before(self, block: int) -> int:
+    def channels_before(self, block: int | None) -> int:
         return sum(layer.channels for layers in self.blocks[:block] for layer in layers)
 
     @property

@@ -8,19 +8,21 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from atelier_engine.faces.clip import SIDE
-from atelier_engine.faces.directions import Aim
+from atelier_engine.faces.directions import Aim, meaning_of
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import Trait
-from atelier_engine.faces.policy import POLICIES
-from atelier_engine.faces.regions import MASK_SIDE, PARENTS, PARSE_BLOCKS, Region
+from atelier_engine.faces.regions import MASK_SIDE, PARENTS, PARSE_BLOCKS, Region, coordinates
 from atelier_engine.faces.render import edited_regions
 
 COSINE_UNIT = 0.03
 """Roughly how much natural faces differ along any one wish."""
-REMOVAL_GOAL = 0.04
-MOST_DEVIATIONS = 6.5
-"""Further than this from the average face, a wish turns grotesque."""
 LIKENESS, PIXELS, SKIN = 3.0, 40.0, 35.0
+EYES = 15.0
+GLARE, BRIGHTEST = 400.0, 0.92
+"""CLIP likes a colour best where it is burnt out and has lost its texture."""
+WATCHED = {Trait.GLASSES: "eyeglasses", Trait.BEARD: "a beard"}
+"""These come and go all at once, so the atlas alone does not hold them."""
+TOLERANCE = 0.7
 STRANGER, STRANGER_FROM = 10.0, 0.28
 """The added price of drifting in CLIP's space, and the squared distance from which it is paid."""
 
@@ -48,21 +50,31 @@ class Objective:
     def __init__(self, kit: Kit, aims: Sequence[Aim], face: Tensor, *, keep_person: bool = True) -> None:
         self._kit = kit
         self._keep_person = keep_person
+        self._likeness = max(aim.policy.likeness for aim in aims)
         wishes = [aim.wish for aim in aims]
         wanted = {*edited_regions(face), *(wish.region for wish in wishes)}
         self._regions = [region for region in PARENTS if region in wanted]
         self._meanings = torch.stack([aim.meaning for aim in aims]).to(face.device)
-        goals = face.new_tensor([_goal_of(aim) for aim in aims])
+        goals = face.new_tensor([aim.goal for aim in aims])
 
         self._draft = kit.renderer.draft(face, edited_regions(face))
         self._embedding = kit.clip.see(self._draft.clamp(-1, 1))[0]
         average = self._meanings @ kit.atlas.mean_embedding.to(face.device)
-        self._goals = torch.maximum(average + goals, self._meanings @ self._embedding + COSINE_UNIT)
+        least_gains = face.new_tensor([0 if wish.is_removal else COSINE_UNIT for wish in wishes])
+        self._goals = torch.maximum(average + goals, self._meanings @ self._embedding + least_gains)
 
         parser = kit.renderer.parser
         parts = parser.parts(kit.generator.synthesise(face[:1], PARSE_BLOCKS))
-        freedom = [parser.mask(parts, wish.region) * (1 - POLICIES[wish.region].firmness) for wish in wishes]
+        freedom = [parser.mask(parts, aim.wish.region) * (1 - aim.policy.firmness) for aim in aims]
         self._firmness = 1 - torch.cat(freedom).amax(0)
+        if any(aim.policy.holds_eyes for aim in aims):
+            across, down = coordinates(face.device)
+            self._firmness += EYES * (torch.hypot((across - 0.135) / 0.06, (down - 0.468) / 0.028) < 1)
+        watched = [
+            meaning_of(kit.clip, words) * all(trait not in wish.free for wish in wishes)
+            for trait, words in WATCHED.items()
+        ]
+        self._watched = torch.stack(watched).to(face.device)
         skin = parser.mask(parts, Region.FACE)
         if any(wish.region in (Region.JAW, Region.EYES) for wish in wishes):  # a beard or glasses cover skin
             skin = skin * (1 - parser.mask(parts, Region.JAW)) * (1 - parser.mask(parts, Region.EYES))
@@ -77,17 +89,14 @@ class Objective:
             view = draft[:, :, top : top + side, left : left + side]
         seen = self._kit.clip.see_one(view.clamp(-1, 1))
         losses = {"prompt": F.softplus((self._goals - self._meanings @ seen) / COSINE_UNIT, beta=2).sum()}
+        losses["glare"] = GLARE * (draft.abs() - self._draft.abs().clamp_min(BRIGHTEST)).relu().mean()
         if self._keep_person:
             drift = seen - self._embedding
             change = F.avg_pool2d(draft - self._draft, draft.shape[2] // MASK_SIDE)
-            strayed = (drift - (self._meanings @ drift) @ self._meanings).square().sum()
-            losses["likeness"] = LIKENESS * strayed + STRANGER * (strayed - STRANGER_FROM).relu()
+            unasked = drift - (self._meanings @ drift) @ self._meanings
+            strayed = unasked.square().sum()
+            losses["traits"] = ((self._watched @ unasked).abs() / COSINE_UNIT - TOLERANCE).relu().square().sum()
+            losses["likeness"] = self._likeness * (LIKENESS * strayed + STRANGER * (strayed - STRANGER_FROM).relu())
             losses["pixels"] = PIXELS * (change.abs() * self._firmness).mean()
             losses["skin"] = SKIN * (change * self._skin).sum((2, 3)).square().sum()
         return Step(face.detach(), draft.detach(), losses)
-
-
-def _goal_of(aim: Aim) -> float:
-    if aim.wish.is_removal:
-        return REMOVAL_GOAL
-    return aim.wish.degree * min(POLICIES[aim.wish.region].goal, MOST_DEVIATIONS * aim.deviation)

@@ -12,15 +12,12 @@ from atelier_engine.faces.directions import Aim, first_guess
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.objective import Objective, Step
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.faces.policy import POLICIES
-from atelier_engine.faces.render import offset_of, plain_face
+from atelier_engine.faces.render import plain_face
 
 GUIDED_STEPS, TUTORIAL_STEPS = 12, 150
 TRIAL_LENGTHS = (1.0, 0.7, 1.35)
 """Multiples of the global direction to start from. Glasses appear all at once, so no gradient leads to them."""
 MOMENTUM = 0.7
-FIRST_NUDGED_BLOCK = 2
-"""Single channels of the blocks before this one bend the head out of shape."""
 NUDGE_COST = 0.02
 
 
@@ -36,6 +33,11 @@ def rate_at(step: int, steps: int, options: EditOptions) -> float:
     return options.learning_rate * rise * (0.5 - 0.5 * math.cos(fall * math.pi))
 
 
+def few_channels(gradient: Tensor) -> Tensor:
+    """A unit step along [..., S] that favours the channels which matter most."""
+    return F.normalize(gradient * gradient.abs(), dim=-1, eps=1e-30)
+
+
 def optimise_guided(
     kit: Kit, aims: Sequence[Aim], face: Tensor, options: EditOptions, *, keep_person: bool = True
 ) -> Iterator[Step]:
@@ -46,19 +48,14 @@ def optimise_guided(
     place, steps = face.device, count_steps(options)
     objective = Objective(kit, aims, face, keep_person=keep_person)
     random = torch.Generator().manual_seed(options.seed)
-    basis = kit.atlas.style_basis.to(place)
-    reach = kit.atlas.style_deviation.to(place, copy=True)
-    reach[: kit.generator.channels_before(FIRST_NUDGED_BLOCK)] = 0
     spaces = [aim.space.to(place) for aim in aims]
-    policies = [POLICIES[aim.wish.region] for aim in aims]
-    strides, paces = face.new_tensor([[policy.stride, policy.nudge] for policy in policies]).split(1, 1)
+    strides, paces = face.new_tensor([[aim.policy.stride, aim.policy.nudge] for aim in aims]).split(1, 1)
 
     def apply(moves: Tensor, nudges: Tensor) -> Tensor:
-        rows = moves @ basis + nudges * reach
-        return sum((offset_of(styles, aim.wish.region) for styles, aim in zip(rows, aims, strict=True)), face)
+        return sum((aim.offset(kit.atlas, *rows) for aim, *rows in zip(aims, moves, nudges, strict=True)), face)
 
     guess = torch.stack([first_guess(kit.atlas, aim, face) for aim in aims]).to(place)
-    nudges = face.new_zeros(len(aims), len(reach))
+    nudges = face.new_zeros(len(aims), face.shape[1])
     totals: list[Tensor] = []
     for length in TRIAL_LENGTHS:
         trial = objective(apply(length * guess, nudges))
@@ -82,7 +79,7 @@ def optimise_guided(
         rate = rate_at(step + 1, steps + 1, options) * slopes / steepest_slopes
         descent = torch.stack([space.steepest(row) for row, space in zip(push, spaces, strict=True)])
         moves = moves.detach() - rate * strides * descent
-        nudges = nudges.detach() - rate * paces * F.normalize(pull * pull.abs(), dim=1, eps=1e-30)  # few channels
+        nudges = nudges.detach() - rate * paces * few_channels(pull)
         yield Step(apply(moves, nudges), result.draft, {**result.losses, "distance": distance})
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Method = Literal["auto", "optimise", "direction", "mapper"]
-RegionName = Literal["auto", "picture", "background", "person", "hair", "face", "eyes", "jaw", "mouth"]
+RegionName = Literal["auto", "picture", "background", "person", "hair", "face", "eyes", "nose", "jaw", "mouth"]
 
 SLIDERS = ("age", "smile", "gender", "glasses", "beard", "turn")
 

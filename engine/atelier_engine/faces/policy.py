@@ -1,24 +1,40 @@
-"""How freely an edit may move in each region."""
+"""How freely an edit may move: by its region, and for some kinds of wish by what they ask."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from atelier_engine.faces.language import Trait
-from atelier_engine.faces.regions import Region
+from atelier_engine.faces.language import EXPRESSION, HAPPY, OLD, Trait, Wish
+from atelier_engine.faces.regions import PARSE_BLOCKS, Region
+
+PERSONAL = frozenset(Trait) - {Trait.HAIR_COLOUR}
+SHAPES = (0, PARSE_BLOCKS)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Policy:
     costs: Mapping[str, float]
     """The price of each kind of side effect that the atlas measures, where leaving natural faces costs 1."""
-    held: frozenset[Trait] = frozenset(Trait)
+    held: frozenset[Trait] = PERSONAL
     """A small region's mask already keeps most traits, and a beard cannot be had with sex held."""
+    shrink: float = 0.0
+    """How far the rest of the latent falls back to the average face, which the generator draws best.
+
+    The mask hides that change. It lets a face take on what its kind seldom has, such as a woman a beard.
+    """
+    blocks: tuple[int, int | None] = (0, None)
+    """The generator's blocks that may change, as a slice. The first decide shapes, and the last colours."""
+    reach: float = 2.7
+    """A global direction leads to where the wish shows by this many standard deviations of natural faces."""
     lengths: tuple[float, float] = (4.0, 10.0)
     """The shortest and longest global direction, as the root of its cost."""
     goal: float = 0.12
     """The gain in CLIP's cosine, over the average face, past which a wish counts as granted."""
+    likeness: float = 1.0
+    """The weight of keeping the rest of CLIP's embedding. It is low where the mask alone keeps the person."""
     firmness: float = 0.3
     """The price of changing a pixel inside the region, where one outside costs 1."""
+    holds_eyes: bool = False
+    """CLIP takes a squint for age."""
     stride: float = 20.0
     """The optimiser's step at a learning rate of 1, in the same units as `lengths`."""
     nudge: float = 0.0
@@ -31,20 +47,25 @@ POLICIES = {
     Region.PICTURE: Policy({"meaning": 20}, lengths=(0.5, 4.0), firmness=0.1, stride=7),
     Region.BACKGROUND: Policy({"meaning": 50}, held=frozenset({Trait.POSE}), firmness=0.0),
     Region.PERSON: Policy(
-        {"meaning": 100, "outline": 100, "outside": 100, "inside": 200},
-        lengths=(4, 13),
+        {"meaning": 40, "outline": 50, "outside": 30, "inside": 80, "pixels": 20},
+        held=PERSONAL - {Trait.SUNGLASSES},
+        lengths=(3, 13),
         goal=0.17,
         firmness=0.05,
-        stride=28,
+        stride=20,
         nudge=7,
         rivals=("young", "old", "male", "female", "slim", "fat", "pale", "tanned"),
     ),
     Region.HAIR: Policy(
-        {"meaning": 150, "outline": 50, "features": 100, "outside": 50},
-        held=frozenset({Trait.POSE, Trait.GLASSES}),
-        goal=0.13,
-        firmness=0.05,
-        rivals=("dark hair", "brown hair", "blond hair", "straight hair", "curly hair", "long hair", "short hair"),
+        {"meaning": 15, "features": 30, "inside": 30},
+        held=frozenset({Trait.POSE, Trait.GLASSES, Trait.SKIN, Trait.BEARD, Trait.HAIR_COLOUR}),
+        shrink=0.8,
+        lengths=(2, 9),
+        goal=0.16,
+        likeness=0.3,
+        firmness=0.02,
+        stride=12,
+        rivals=("straight hair", "curly hair", "long hair", "short hair"),
     ),
     Region.FACE: Policy(
         {"meaning": 200, "outline": 100, "outside": 500, "inside": 100, "pixels": 50},
@@ -56,18 +77,24 @@ POLICIES = {
     ),
     Region.EYES: Policy(
         {"meaning": 150, "outline": 50, "features": 100},
-        held=frozenset(Trait) - {Trait.SMILE, Trait.BEARD},
+        held=PERSONAL - {Trait.SMILE, Trait.BEARD},
         lengths=(4, 8),
         goal=0.11,
         stride=15,
         nudge=3,
     ),
     Region.JAW: Policy(
-        {"meaning": 100, "outline": 100, "inside": 300, "outside": 300},
+        {"features": 50, "outline": 50, "inside": 50},
         held=frozenset({Trait.SKIN, Trait.POSE, Trait.SMILE}),
-        lengths=(5, 13),
+        shrink=0.7,
+        reach=2.4,
+        lengths=(2, 13),
         goal=0.115,
+        likeness=0.5,
+        firmness=0.1,
+        stride=10,
     ),
+    Region.NOSE: Policy({"meaning": 100, "outline": 100}, held=frozenset({Trait.POSE, Trait.SKIN}), nudge=3),
     Region.MOUTH: Policy(
         {"meaning": 100, "outline": 100, "inside": 600, "outside": 300},
         held=frozenset({Trait.POSE, Trait.SMILE}),
@@ -75,3 +102,47 @@ POLICIES = {
         firmness=1.0,
     ),
 }
+GLASSES = Policy(
+    {"meaning": 30, "outline": 50, "features": 30},
+    held=frozenset({Trait.POSE, Trait.SKIN}),
+    shrink=0.7,
+    reach=2.1,
+    lengths=(1, 9),
+    goal=0.10,
+    likeness=0.3,
+    firmness=0.05,
+    stride=6,
+)
+DYE = Policy(
+    {"meaning": 60, "outline": 100},
+    held=frozenset(),
+    blocks=(3, None),
+    reach=3.3,
+    goal=0.13,
+    firmness=0.02,
+    rivals=("dark hair", "brown hair", "blond hair"),
+)
+AGEING = replace(POLICIES[Region.PERSON], blocks=(2, None), goal=0.14, holds_eyes=True, nudge=5, rivals=("young",))
+SMILING = replace(POLICIES[Region.FACE], blocks=SHAPES, lengths=(3, 9), goal=0.075, stride=12, nudge=0)
+"""Natural faces smile as broadly as anyone wants, so going past them gives a caricature."""
+EXPRESSING = replace(POLICIES[Region.FACE], blocks=SHAPES, goal=0.21, likeness=0.7, nudge=8)
+REMOVING = {
+    Region.EYES: replace(GLASSES, shrink=0, lengths=(0, 9), likeness=1, firmness=0.3, stride=4),
+    Region.JAW: replace(POLICIES[Region.JAW], shrink=0, lengths=(0, 13), likeness=1, firmness=0.3),
+}
+"""What lies under glasses or a beard must be this person's, and not the average face's."""
+
+
+def policy_of(wish: Wish) -> Policy:
+    if wish.is_removal and wish.region in REMOVING:
+        return REMOVING[wish.region]
+    if wish.region is Region.FACE and not wish.is_removal:
+        if wish.mentions(OLD):
+            return AGEING
+        if wish.mentions(HAPPY):
+            return SMILING
+        if wish.mentions(EXPRESSION):
+            return EXPRESSING
+    if wish.region is Region.EYES and Trait.GLASSES in wish.free:
+        return GLASSES
+    return DYE if wish.region is Region.HAIR and wish.is_colour else POLICIES[wish.region]

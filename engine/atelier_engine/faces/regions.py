@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from enum import IntEnum
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -30,6 +31,7 @@ class Region(IntEnum):
     EYES = 5
     JAW = 6
     MOUTH = 7
+    NOSE = 8
 
 
 PARENTS = {
@@ -40,8 +42,9 @@ PARENTS = {
     Region.EYES: Region.FACE,
     Region.JAW: Region.FACE,
     Region.MOUTH: Region.JAW,
+    Region.NOSE: Region.FACE,
 }
-GROWTH = {Region.BACKGROUND: 1, Region.PERSON: 2, Region.HAIR: 6, Region.EYES: 1, Region.JAW: 2}
+GROWTH = {Region.BACKGROUND: 1, Region.PERSON: 2, Region.HAIR: 14, Region.EYES: 1, Region.JAW: 2}
 """How far a region may spread, in 32nds of the side. The face keeps its outline."""
 
 
@@ -65,13 +68,15 @@ class Parser:
         anywhere = torch.ones_like(down)
         core = within(torch.hypot(across / 0.23, (down - 0.6) / 0.24) - 1, 0.05)
         windows = {
-            Region.PERSON: within(torch.hypot(across / 0.44, (down - 0.45) / 0.6) - 1, 0.04),
             Region.HAIR: 1 - core,
             Region.EYES: within((down - 0.465).abs() - 0.115),
             Region.JAW: within(0.65 - 1.2 * across.square() - down),
             Region.MOUTH: within(torch.hypot(across / 0.19, (down - 0.745) / 0.095) - 1, 0.08),
+            Region.NOSE: within(torch.hypot(across / 0.13, (down - 0.58) / 0.115) - 1, 0.08),
         }
         self._windows = torch.stack([windows.get(region, anywhere) for region in Region])
+        nose = within(torch.hypot(across / 0.09, (down - 0.595) / 0.09) - 1, 0.18)
+        self._all_but_nose = F.avg_pool2d(1 - 0.9 * nose[None], 2)
         parts = {
             Region.PICTURE: list(Part),
             Region.BACKGROUND: [Part.BACKGROUND],
@@ -88,7 +93,7 @@ class Parser:
 
     def mask(self, parts: Tensor, region: Region) -> Tensor:
         """[B, len(Part), 64, 64] -> [B, 1, 64, 64], close to the region's edge: for colour."""
-        return _blur(self._cover(parts, region)) * self._windows[region]
+        return _blur(self._cover(parts, region)) * self._window(parts, region)
 
     def wide_mask(self, before: Tensor, after: Tensor, region: Region) -> Tensor:
         """[B, 1, 32, 32] over the region as it was and as it will be, with room to blend: for shape."""
@@ -96,11 +101,43 @@ class Parser:
         if growth := GROWTH.get(region):
             room = F.max_pool2d(cover, 2 * growth + 1, 1, growth)
             grown = torch.maximum(cover, F.avg_pool2d(self._cover(after, region), 2))
-            cover = torch.minimum(F.max_pool2d(grown, 3, 1, 1), room)
-        return _blur(cover) * F.avg_pool2d(self._windows[region, None], 2)
+            margin = min(growth, 2)
+            cover = torch.minimum(F.max_pool2d(grown, 2 * margin + 1, 1, margin), room)
+        if region is Region.FACE:  # a frown or a scowl would reshape the nose, and a person is known by it
+            return _blur(cover) * self._all_but_nose
+        return _blur(cover) * F.avg_pool2d(self._window(before, region), 2)
+
+    def _window(self, parts: Tensor, region: Region) -> Tensor:
+        window = self._windows[region, None, None]
+        if region is Region.HAIR:  # a turned head has hair where a frontal one has its cheek
+            return window + (1 - window) * _blur(F.max_pool2d(1 - parts[:, Part.FACE, None], 3, 1, 1))
+        return window
 
     def _cover(self, parts: Tensor, region: Region) -> Tensor:
         return (parts * self._shares[region, :, None, None]).sum(1, keepdim=True)
+
+
+def keep_backdrop(old: Tensor, new: Tensor, before: Tensor, after: Tensor) -> Tensor:
+    """The [B, C, 32, 32] features `new`, on the background of `old`. `before` and `after` are their parts.
+
+    An edit repaints the background too, which would show as a halo. Along the new outline that change is taken
+    back, and whatever the edit lays bare is filled in from the old background nearby.
+    """
+    was, now = (F.avg_pool2d(parts[:, Part.BACKGROUND, None], 2) for parts in (before, after))
+    untouched, clear = (1 - F.max_pool2d(1 - mask, 3, 1, 1) for mask in (was * now, now))
+    weights = _nearness(old.shape[2], old.device) * untouched.flatten(2).square()
+    weights = (weights / (weights.sum(2, keepdim=True) + 1e-9)).to(old.dtype)
+    fill, drift = ((maps.flatten(2) @ weights.mT).unflatten(2, old.shape[2:]) for maps in (old, new - old))
+    known = untouched.amax((2, 3), keepdim=True)  # a close-up may show no background at all
+    now, clear, untouched = (mask.to(old.dtype) for mask in (known * now, known * clear, untouched))
+    return (new - now * drift).lerp(fill, clear).lerp(old, untouched)
+
+
+@cache
+def _nearness(side: int, place: torch.device) -> Tensor:
+    """[side², side²], for each pair of a map's pixels."""
+    pixels = torch.cartesian_prod(*[torch.arange(float(side), device=place)] * 2)
+    return (1 + torch.cdist(pixels, pixels).square()).pow(-2)
 
 
 def _blur(masks: Tensor) -> Tensor:

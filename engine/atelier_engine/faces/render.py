@@ -15,7 +15,7 @@ from torch import Tensor
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.draft import DRAFT_BLOCKS, DraftHead
 from atelier_engine.faces.generator import Generator, Spread, everywhere
-from atelier_engine.faces.regions import PARENTS, PARSE_BLOCKS, Parser, Region
+from atelier_engine.faces.regions import PARENTS, PARSE_BLOCKS, Parser, Region, keep_backdrop
 
 
 def plain_face(styles: Tensor) -> Tensor:
@@ -79,7 +79,10 @@ class Renderer:
             parts = [self.parser.parts(features) for features in shapes]
             for row, (region, parent) in enumerate(zip(regions, parents, strict=True), start=1):
                 mask = self.parser.wide_mask(parts[parent], parts[row], region)
-                x = torch.addcmul(x, shapes[row] - shapes[parent], mask.to(x.dtype))
+                old, new = shapes[parent], shapes[row]
+                if region in (Region.PERSON, Region.HAIR):
+                    new = keep_backdrop(old, new, parts[parent], parts[row])
+                x = torch.addcmul(x, new - old, mask.to(x.dtype))
             blended = self.parser.parts(x)
             spread = _spread_by(torch.cat([self.parser.mask(blended, region) for region in regions], dim=1), parents)
 

@@ -64,9 +64,14 @@ def fit_atlas(
 
     to_clip = regress(seen["embeddings"])
     traits = {trait: (to_clip @ phrase_contrast(clip, *texts))[None] for trait, texts in TRAIT_PHRASES.items()}
+    # CLIP sees a hint of glasses on some kinds of face and not on others, so only its verdict is kept.
+    glasses = seen["embeddings"] @ phrase_contrast(clip, *TRAIT_PHRASES[Trait.GLASSES])
+    traits[Trait.GLASSES] = regress(_upper_cluster(glasses)[:, None]).T
     child = to_clip @ phrase_contrast(clip, *CHILD)
     traits[Trait.AGE] = torch.cat([traits[Trait.AGE], child[None]])
     traits[Trait.SKIN] = regress(seen["thumbnails"][:, :, 32:44, 20:44].mean((2, 3))).T  # cheeks and nose
+    hair = F.interpolate(seen["parts"][:, Part.HAIR, None], seen["thumbnails"].shape[2])
+    traits[Trait.HAIR_COLOUR] = regress((seen["thumbnails"] * hair).sum((2, 3)) / (hair.sum((2, 3)) + 1)).T
     traits[Trait.POSE] = regress(_pose(seen["parts"][:, Part.FACE])).T
 
     pixels = regress(seen["thumbnails"])
@@ -91,6 +96,14 @@ def fit_atlas(
         **{f"cost.{name}": (cost / cost.trace().clamp_min(1e-20)).half() for name, cost in costs.items()},
         **{f"trait.{trait.name.lower()}": F.normalize(rows, dim=1) for trait, rows in traits.items()},
     }
+
+
+def _upper_cluster(scores: Tensor) -> Tensor:
+    """[N] -> 1 for the higher of two clusters, and 0 for the lower."""
+    is_high = scores > scores.mean()
+    for _ in range(10):
+        is_high = scores > (scores[is_high].mean() + scores[~is_high].mean()) / 2
+    return is_high.float()
 
 
 def _pose(faces: Tensor) -> Tensor:

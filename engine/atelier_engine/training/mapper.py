@@ -13,15 +13,18 @@ from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import read_prompt
 from atelier_engine.faces.mapper import map_face, mapper_entry, new_mapper
 from atelier_engine.faces.objective import Objective, Step
+from atelier_engine.faces.optimise import NUDGE_COST, few_channels
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.faces.policy import POLICIES
-from atelier_engine.faces.render import offset_of, to_image
+from atelier_engine.faces.render import to_image
 from atelier_engine.run import OnProgress, Progress, ignore_progress
 
 STEPS = 300
 SAVE_EVERY = 20
 RATE = 0.06
 """The first step's length, as a share of the longest global direction. It falls evenly to nothing."""
+NUDGE_RATE, NUDGE_MEMORY = 0.06, 0.15
+"""A channel moves when the last several faces agree on it."""
+DISTANCE = 0.003
 NETWORK_PACE = {"bias": 1.0, "output": 0.5, "hidden": 0.01, "input": 0.01}
 FIRST_SEED = 2**63
 """Beyond the seeds that people can ask for, so that no mapper has seen the face it is given."""
@@ -54,20 +57,23 @@ def train_mapper(
 
 def _descend(kit: Kit, aim: Aim, weights: dict[str, Tensor], first: int, steps: int) -> Iterator[Step]:
     """Update `weights` in place. The networks are taught the cheapest improvement, not the raw gradient."""
-    atlas, region = kit.atlas, aim.wish.region
+    atlas, pull = kit.atlas, torch.zeros_like(weights["nudge"])
     for number in range(first, steps):
         face = kit.face_of(EditOptions.truncation * atlas.adults(FIRST_SEED + number, 1)[0])
         objective = Objective(kit, [aim], face)
         with torch.enable_grad():
             learning = {name: tensor.detach().requires_grad_() for name, tensor in weights.items()}
+            nudge = learning.pop("nudge")
             move = map_face(atlas, learning, aim, face)
-            edited = face + offset_of(move @ atlas.style_basis, region).to(face.device)
+            edited = face + aim.offset(atlas, move, nudge).to(face.device)
             step = objective(edited, torch.Generator().manual_seed(number))
             correction = move - first_guess(atlas, aim, face)
-            distance = EditOptions.l2_lambda * correction @ aim.space.cost @ correction
-            (gradient,) = torch.autograd.grad(step.total.cpu() + distance, move, retain_graph=True)
+            distance = DISTANCE * (correction @ aim.space.cost @ correction + NUDGE_COST * nudge.square().sum())
+            gradient, tug = torch.autograd.grad(step.total.cpu() + distance, [move, nudge], retain_graph=True)
             updates = torch.autograd.grad(move, list(learning.values()), aim.space.steepest(gradient))
-        rate = RATE * POLICIES[region].lengths[1] * (1 - number / steps)
+        rate = RATE * aim.policy.lengths[1] * (1 - number / steps)
         for name, update in zip(learning, updates, strict=True):
             weights[name] -= rate * NETWORK_PACE[name] * update
+        pull = pull.lerp(tug, NUDGE_MEMORY)
+        weights["nudge"] -= NUDGE_RATE * aim.policy.nudge * (1 - number / steps) * few_channels(pull)
         yield step

@@ -9,23 +9,21 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from atelier_engine.faces.generator import Generator
-from atelier_engine.faces.regions import MASK_SIDE, PARSE_BLOCKS, Part, coordinates
+from atelier_engine.faces.regions import MASK_SIDE, PARSE_BLOCKS, Parser, Part, coordinates
 
 CLUSTER_COUNTS = (18, 20, 22, 24, 28, 32, 40, 48)
 CLUSTERED_PIXELS = 30_000
 SHARPNESS = 10.0
 """Turns regressed shares of the vote into logits."""
+DOUBTFUL = 0.15
+"""The weight of a guess that what lies under long hair is hair too. Real clothes outvote it from other faces."""
 
 
 def train_parser(generator: Generator, styles: Tensor) -> dict[str, Tensor]:
     """`styles` is [N, S]; 200 faces are enough."""
     random = torch.Generator().manual_seed(0)
-
-    def rows_of(block_count: int) -> Tensor:
-        maps = [generator.synthesise(batch, block_count).permute(0, 2, 3, 1) for batch in styles.split(4)]
-        return torch.cat(maps).flatten(0, 2)
-
-    fine = rows_of(PARSE_BLOCKS + 1)
+    fine = torch.cat([generator.synthesise(batch, PARSE_BLOCKS + 1).permute(0, 2, 3, 1) for batch in styles.split(4)])
+    fine = fine.flatten(0, 2)
     chosen = torch.randperm(len(fine), generator=random)[:CLUSTERED_PIXELS].to(fine.device)
     sample = fine[chosen].float()
     centre, deviation = sample.mean(0), sample.std(0).clamp_min(1e-6)
@@ -47,12 +45,30 @@ def train_parser(generator: Generator, styles: Tensor) -> dict[str, Tensor]:
     near_head = shares[:, :, :44, 9:-9]  # dark hair clusters with dark clothes
     near_head[:, Part.HAIR] += near_head[:, Part.BODY]
     near_head[:, Part.BODY] = 0
-    targets = F.pixel_unshuffle(shares, 2).permute(0, 2, 3, 1).flatten(0, 2)
 
-    coarse = F.pad(rows_of(PARSE_BLOCKS).float(), (0, 1), value=1.0)
-    gram = coarse.T @ coarse
-    probe = SHARPNESS * torch.linalg.solve(gram + 1e-3 * gram.diag().diag(), coarse.T @ targets)
+    features = torch.cat([generator.synthesise(batch, PARSE_BLOCKS) for batch in styles.split(4)])
+    shares = Parser(_regress(features, shares, torch.ones_like(shares[:, 0]))).parts(features)
+    doubt = _under_long_hair(shares[:, Part.HAIR]) * shares[:, Part.BODY]
+    shares[:, Part.HAIR] += doubt
+    shares[:, Part.BODY] -= doubt
+    return _regress(features, shares, 1 - (1 - DOUBTFUL) * doubt)
+
+
+def _regress(features: Tensor, shares: Tensor, trust: Tensor) -> dict[str, Tensor]:
+    """From [N, C, 32, 32] features to [N, len(Part), 64, 64] shares, with a [N, 64, 64] weight for each."""
+    rows = F.pad(features.permute(0, 2, 3, 1).flatten(0, 2).float(), (0, 1), value=1.0)
+    targets = F.pixel_unshuffle(shares, 2).permute(0, 2, 3, 1).flatten(0, 2)
+    weighted = rows.T * F.avg_pool2d(trust, 2).flatten()
+    gram = weighted @ rows
+    probe = SHARPNESS * torch.linalg.solve(gram + 1e-3 * gram.diag().diag(), weighted @ targets)
     return {"weight": probe[:-1].T, "bias": probe[-1]}
+
+
+def _under_long_hair(hair: Tensor) -> Tensor:
+    """[N, 64, 64] shares -> the places beside the neck, below hair that reaches the jaw."""
+    across, down = coordinates(hair.device)
+    at_jaw = F.max_pool1d(hair[:, 38:46].mean(1, keepdim=True), 13, 1, 6)
+    return (at_jaw > 0.5) & (across > 0.1) & (down > 0.6)
 
 
 def _typical_places(place: torch.device) -> Tensor:

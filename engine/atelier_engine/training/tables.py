@@ -13,7 +13,7 @@ from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.clip import Clip
 from atelier_engine.faces.draft import DRAFT_BLOCKS, DraftHead
-from atelier_engine.faces.kit import Kit, load_generator
+from atelier_engine.faces.kit import load_generator
 from atelier_engine.faces.library import TABLES, Library, as_section
 from atelier_engine.faces.regions import Parser
 from atelier_engine.faces.render import Renderer
@@ -21,7 +21,6 @@ from atelier_engine.models.catalogue import CLIP
 from atelier_engine.models.store import ModelStore
 from atelier_engine.run import OnProgress, ignore_progress
 from atelier_engine.training.atlas import CHILD, find_axes, fit_atlas, phrase_contrast
-from atelier_engine.training.direction import train_sliders
 from atelier_engine.training.draft_head import train_draft_head
 from atelier_engine.training.parser import train_parser
 from atelier_engine.training.progress import counted
@@ -44,7 +43,7 @@ def train_tables(
     faces: int = FACES,
     on_progress: OnProgress = ignore_progress,
 ) -> Path:
-    """Learn the draft head, the parser, the atlas and the sliders. A stopped run goes on where it was."""
+    """Learn the draft head, the parser and the atlas, which holds the sliders. A stopped run goes on where it was."""
     generator = load_generator(models, device, checkpoint)
     if len(generator.blocks) <= DRAFT_BLOCKS:
         raise EngineError("That generator is too small: face edits need one of 256 px or more.")
@@ -92,7 +91,6 @@ def train_tables(
     atlas = fit_atlas(clip, axes, seen, stage("disturbances", probe))
 
     path = library.save(TABLES, as_section("atlas", atlas) | as_section("head", head) | as_section("parser", parser))
-    train_sliders(Kit.load(models, device, checkpoint))
     shutil.rmtree(library.folder / unfinished)
     on_progress(counted(1.0))
     return path

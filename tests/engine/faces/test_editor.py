@@ -6,10 +6,12 @@ import torch
 
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
+from atelier_engine.faces.regions import Part
 from tests.support.faces import difference, leaning
 
 pytestmark = pytest.mark.models
 
+SIDES = "before", "after"
 CORNER, CHEEKS, CROWN, MOUTH = (0, 0, 96, 96), (400, 540, 620, 640), (400, 60, 620, 160), (420, 700, 600, 800)
 
 
@@ -178,3 +180,30 @@ def test_cancelling_stops_within_a_step_and_leaves_the_editor_sound(editor, sad)
     assert len(reports) == 3
     assert torch.is_grad_enabled()
     assert editor.edit(EditOptions(smile=1, seed=104)).before == sad[0].before
+
+
+def test_a_dye_keeps_the_cut(editor):
+    state = editor.edit(EditOptions(prompt="blond hair", method="direction", seed=101)).state
+    before, after = (editor.kit.renderer.parts(state[key].to(editor.kit.generator.device.place)) for key in SIDES)
+    assert (before.argmax(1) != after.argmax(1)).float().mean() < 0.04
+
+
+def test_long_hair_comes_off_to_its_ends_and_leaves_the_background(editor):
+    result = editor.edit(EditOptions(prompt="bald", method="direction", seed=211))
+    place = editor.kit.generator.device.place
+    before, after = (editor.kit.renderer.parts(result.state[key].to(place))[0, Part.HAIR, 44:].mean() for key in SIDES)
+    assert before > 0.25
+    assert after < 0.03
+    assert difference(result.before, result.picture, CORNER) < 1.5
+
+
+@pytest.mark.parametrize("seed", [202, 211, 215])
+def test_glasses_are_clear(editor, seed):
+    picture = editor.edit(EditOptions(prompt="glasses", method="direction", seed=seed)).picture
+    assert leaning(editor, picture, "a person wearing glasses", "a person") > 0
+    assert leaning(editor, picture, "a person wearing clear eyeglasses", "a person wearing dark sunglasses") > 0
+
+
+def test_removing_what_is_not_there_is_reported(editor):
+    (note,) = editor.edit(EditOptions(prompt="no glasses", method="direction", seed=204)).notes
+    assert "changed nothing" in note

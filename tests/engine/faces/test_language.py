@@ -4,6 +4,8 @@ from hypothesis import strategies as st
 
 from atelier_engine.faces.language import Trait, read_prompt
 from atelier_engine.faces.library import entry
+from atelier_engine.faces.mapper import mapper_entry
+from atelier_engine.faces.policy import DYE, policy_of
 
 
 @pytest.mark.parametrize(
@@ -21,7 +23,12 @@ from atelier_engine.faces.library import entry
         ("no hair", [("bald", "HAIR")]),
         ("a shaved head", [("shaved head", "HAIR")]),
         ("facial hair", [("facial hair", "JAW")]),
-        ("An old person's face", [("old", "PERSON")]),
+        ("An old person's face", [("old", "FACE"), ("grey hair", "HAIR")]),
+        ("old with red hair", [("old", "FACE"), ("red hair", "HAIR")]),
+        ("slightly older", [("slightly older", "FACE")]),
+        ("make him 20 years old", [("20 years old", "PERSON")]),
+        ("middle-aged", [("middle-aged", "PERSON")]),
+        ("a big nose", [("big nose", "NOSE")]),
         ("blond hair and a smile", [("blond hair", "HAIR"), ("smile", "FACE")]),
         ("a beard, but no glasses", [("beard", "JAW"), ("no glasses", "EYES")]),
         ("red and blue hair", [("red and blue hair", "HAIR")]),
@@ -37,7 +44,13 @@ def test_prompts_are_read_as_people_write_them(prompt, expected):
 
 @pytest.mark.parametrize(
     ("prompt", "free"),
-    [("sad", {Trait.SMILE}), ("pale", {Trait.SKIN}), ("older", {Trait.AGE}), ("gold hair", set())],
+    [
+        ("sad", {Trait.SMILE}),
+        ("pale", {Trait.SKIN}),
+        ("older", {Trait.AGE}),
+        ("gold hair", {Trait.HAIR_COLOUR}),
+        ("curly hair", set()),
+    ],
 )
 def test_only_the_traits_that_are_asked_for_may_change(prompt, free):
     assert read_prompt(prompt)[0].free == free
@@ -48,6 +61,19 @@ def test_only_the_traits_that_are_asked_for_may_change(prompt, free):
 def test_any_text_gives_wishes_with_words_and_a_plain_file_name(text):
     assert all(wish.words for wish in read_prompt(text))
     assert entry("directions", text).removeprefix("directions/").replace("-", "").isalnum()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_dye"),
+    [("dye her hair bright pink", True), ("red and blue hair", True), ("blonde", True), ("long red hair", False)],
+)
+def test_a_colour_alone_is_a_dye(prompt, is_dye):
+    assert (policy_of(read_prompt(prompt)[0]) is DYE) == is_dye
+
+
+def test_emphasis_does_not_change_the_mapper():
+    plain, strong, mild = (mapper_entry(read_prompt(text)[0]) for text in ("sad", "A really sad face", "a bit sad"))
+    assert plain == strong != mild
 
 
 def test_mild_words_go_less_far():
