@@ -6,22 +6,15 @@ python -m benchmarks.photos speed PHOTO [--precision float32]
 """
 
 import argparse
-import contextlib
-import csv
-import io
 import json
 import resource
-import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from types import SimpleNamespace
 
 import numpy as np
-import platformdirs
 import torch
 from PIL import Image, ImageOps
 
@@ -29,8 +22,7 @@ from atelier_engine.device import Device
 from atelier_engine.faces.detect import FaceDetector
 from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.models.catalogue import MOBILE_STYLEGAN, VGG16
-from atelier_engine.models.store import ModelStore
+from atelier_engine.models.catalogue import VGG16
 from atelier_engine.photos.editor import CPU_STEPS, PhotoEditor
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.find import find_frames
@@ -38,11 +30,11 @@ from atelier_engine.photos.fit import FROM_GUESS, Fit, Pace, align
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.view import View
+from benchmarks.judging import load_judge, read_prompts, time_textbook_step
+from benchmarks.models import users_models
 from benchmarks.sheets import contact_sheet
 
-YARDSTICK = Path(__file__).with_name("yardstick")
-sys.path.append(str(YARDSTICK))
-MODELS = ModelStore(platformdirs.user_cache_path("atelier", appauthor=False) / "models")
+MODELS = users_models()
 PACES = {
     0: (FROM_GUESS, FROM_GUESS),
     5: (Pace(0.06, 0.5, 1e-5), Pace(0.22, 0.5, 1e-4), Pace(0.28, 0.3, 3e-4)),
@@ -60,29 +52,8 @@ def largest_frame(photo: Image.Image) -> Frame:
     return max(find_frames(FaceDetector(MODELS), photo), key=lambda frame: frame.side)
 
 
-def remembering(function: Callable[..., object]) -> Callable[..., object]:
-    """The judge looks at the same unedited photo, and reads the same prompts, again and again."""
-    answers = {}
-
-    def call(pixels: object, *arguments: object, **options: object) -> object:
-        key = hash(np.asarray(pixels).tobytes())
-        if key not in answers:
-            answers[key] = function(pixels, *arguments, **options)
-        return answers[key]
-
-    return call
-
-
 def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
-    from edit import Judge
-
-    judge = Judge()
-    judge.detect, judge.siglip.encode_text = remembering(judge.detect), remembering(judge.siglip.encode_text)
-    see = remembering(judge.siglip.encode_image)
-    judge.siglip.encode_image = lambda batch, **options: torch.cat([see(one, **options) for one in batch.split(1)])
-    describe = remembering(judge.describe.compute_face_descriptor)
-    judge.describe = SimpleNamespace(compute_face_descriptor=describe)
-    prompts = list(csv.reader((YARDSTICK / "prompts.tsv").read_text().splitlines(), delimiter="\t"))[1:]
+    judge, prompts = load_judge(), read_prompts()
     out.mkdir(parents=True, exist_ok=True)
     for path in (path for path in paths if not (out / f"{path.stem}.json").exists()):
         photo, inversion, verdicts = read(path), None, {}
@@ -91,7 +62,7 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
         middle = max(judge.detect(np.array(seen), 1), key=lambda box: box.area()).center()
         head = [min(frames, key=lambda f: abs(f.centre * seen.width / photo.width - complex(middle.x, middle.y)))]
         cells = [(path.stem, View.around(photo, head, 320).picture)]
-        for prompt, opposite in prompts:
+        for prompt, opposite in prompts.items():
             if judge(photo, photo, prompt, opposite)["success"] is None:
                 continue
             result = editor.edit(photo, EditOptions(prompt=prompt), face=frames.index(head[0]) + 1, inversion=inversion)
@@ -128,7 +99,7 @@ def final_loss(fit: Fit, start: torch.Tensor, steps: int, pace: Pace) -> float:
     return float(fit.loss(path[-1]))
 
 
-def speed(editor: PhotoEditor, path: Path) -> None:
+def speed(editor: PhotoEditor, device: Device, path: Path) -> None:
     """The photo as it is, and at 12 megapixels with the head filling the frame, which is the dearest case."""
     photo = read(path)
     selfie = View.around(photo, [largest_frame(photo)], 4032).picture.crop((504, 0, 3528, 4032))
@@ -142,19 +113,10 @@ def speed(editor: PhotoEditor, path: Path) -> None:
                 inversion = editor.edit(picture, EditOptions(prompt=prompt), inversion=inversion).inversion
                 seconds[f"{picture.width}x{picture.height}, {turn} edit"].append(time.perf_counter() - began)
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")
-    step = textbook_step()
+    step = time_textbook_step(MODELS, device)
     print(f"a textbook step takes {step:.2f} s")
     for name, times in seconds.items():
         print(f"{name:28} {median(times):5.2f} s  {median(times) / step:4.1f} textbook steps")
-
-
-def textbook_step(steps: int = 8) -> float:
-    from edit import textbook
-
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()) as printed:
-        pictures = (f"{folder}/before.png", f"{folder}/after.png")
-        textbook(MODELS.published_path(MOBILE_STYLEGAN), "A really sad face", *pictures, 0, steps, "cpu")
-    return float(json.loads(printed.getvalue())["seconds"]) / steps
 
 
 def main() -> None:
@@ -170,7 +132,7 @@ def main() -> None:
     if arguments.measure == "encoder":
         encoder_saving(faces, arguments.photos)
     elif arguments.measure == "speed":
-        speed(PhotoEditor(faces, MODELS, device), arguments.photos[0])
+        speed(PhotoEditor(faces, MODELS, device), device, arguments.photos[0])
     else:
         quality(PhotoEditor(faces, MODELS, device), arguments.photos, arguments.out)
 

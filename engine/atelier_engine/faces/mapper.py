@@ -19,7 +19,7 @@ from atelier_engine.faces.render import edited_regions, styles_in
 WIDTH = 64
 NUDGE_SHARE = 0.75
 """In full, nudged channels crack the skin, too finely for the draft that they were trained on."""
-ENOUGH, LONGEST = 0.8, 1.3
+ENOUGH, LONGEST = 0.8, 1.2
 """A face that gets less than this share of its goal is sent further, up to so many times as far."""
 
 

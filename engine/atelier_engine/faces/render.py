@@ -80,7 +80,7 @@ class Renderer:
             for row, (region, parent) in enumerate(zip(regions, parents, strict=True), start=1):
                 mask = self.parser.wide_mask(parts[parent], parts[row], region)
                 old, new = shapes[parent], shapes[row]
-                if region in (Region.PERSON, Region.HAIR):
+                if region in (Region.PERSON, Region.HAIR, Region.EYES, Region.JAW):  # these may grow past the outline
                     new = keep_backdrop(old, new, parts[parent], parts[row])
                 x = torch.addcmul(x, new - old, mask.to(x.dtype))
             blended = self.parser.parts(x)
