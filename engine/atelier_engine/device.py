@@ -34,7 +34,7 @@ class Device:
         if self.place.type == "cuda":
             hardware = torch.cuda.get_device_name(self.place)
         else:
-            hardware = "Apple GPU" if self.is_gpu else f"{torch.get_num_threads()} threads"
+            hardware = "Apple GPU" if self.is_gpu else f"threads: {torch.get_num_threads()}"
         return f"{self.place} ({hardware}, {str(self.dtype).removeprefix('torch.')})"
 
     def unused_gpu_warning(self) -> str | None:

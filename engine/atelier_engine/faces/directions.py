@@ -27,8 +27,6 @@ RIVAL_WEIGHT = 0.7
 TRUE_OPPOSITE = 0.4
 """A rival counts in full once its correlation with the wish, over natural faces, is this far below zero."""
 
-MOST_DEVIATIONS = 6.5
-"""Further than this from the average face, a wish turns grotesque."""
 REMOVAL_REACH, REMOVAL_GOAL = 1.0, 0.04
 """A face without glasses is an average face, not the opposite of one with them."""
 
@@ -52,7 +50,7 @@ class Aim:
         """The gain in CLIP's cosine, over the average face, at which the wish is granted."""
         if self.wish.is_removal:
             return REMOVAL_GOAL
-        return self.wish.degree * min(self.policy.goal, MOST_DEVIATIONS * self.deviation)
+        return self.wish.degree * min(self.policy.goal, self.policy.boldest * self.deviation)
 
     def offset(self, atlas: Atlas, move: Tensor, nudge: Tensor) -> Tensor:
         """What to add to a face."""

@@ -41,6 +41,8 @@ class FaceEditor:
         self.kit = Kit.load(models, device, checkpoint)
         self._device = device
         self.STATE_VERSION = f"{self.kit.generator.name}-{STATE_FORMAT}"
+        self.stamp: State = {f"made by {self.STATE_VERSION}": torch.zeros(1)}
+        """In every state. Two checkpoints of one network have styles of the same shape, and of no other likeness."""
 
     def warm_up(self) -> None:
         """Load and run everything once, so that the first edit is as quick as the rest."""
@@ -50,7 +52,7 @@ class FaceEditor:
     def face(self, seed: int, truncation: float = EditOptions.truncation) -> State:
         """The seed's adult face, as a state to edit or to morph."""
         face = self.kit.face_of(truncation * self.kit.atlas.adults(seed, 1)[0]).cpu()
-        return {"before": face, "after": face.clone()}
+        return {"before": face, "after": face.clone(), **self.stamp}
 
     @torch.no_grad()
     def edit(
@@ -67,7 +69,7 @@ class FaceEditor:
         if options.strength and not _differ(before, picture):
             notes.append("That changed nothing that shows; try other words or a higher strength.")
         reporter.finish(picture)
-        state = {"before": original.cpu(), "after": face.cpu()}
+        state = {"before": original.cpu(), "after": face.cpu(), **self.stamp}
         if saved:
             state["steps"] = torch.stack(saved).cpu()
         return Result(picture, before, state, tuple(notes))
@@ -78,6 +80,10 @@ class FaceEditor:
             raise EngineError("Say what to change, such as “a big smile”, or move a slider.")
         if options.direction:
             Slider.named(self.kit, options.direction)
+
+    def check_state(self, state: State) -> None:
+        if not self.stamp.keys() <= state.keys():
+            raise EngineError("That result came from another face generator, so it cannot be used here.")
 
     @torch.no_grad()
     def change(self, options: EditOptions, face: Tensor, on_step: OnStep) -> tuple[list[Tensor], list[str]]:
@@ -114,7 +120,8 @@ class FaceEditor:
             (face,) = _follow(steps, settings, reporter.report)
         picture = to_image(kit.renderer.picture(face))
         reporter.finish(picture)
-        return Result(picture, before, {"before": original.cpu(), "after": face.cpu().clone()}, tuple(notes))
+        state = {"before": original.cpu(), "after": face.cpu().clone(), **self.stamp}
+        return Result(picture, before, state, tuple(notes))
 
     def morph(
         self,
@@ -178,9 +185,7 @@ class FaceEditor:
         return face, unmapped
 
     def _read(self, state: State, name: str) -> Tensor:
-        shape = (len(Region), sum(layer.channels for layer in self.kit.generator.layers))
-        if name not in state or state[name].shape != shape:
-            raise EngineError("That result came from another face generator, so it cannot be used here.")
+        self.check_state(state)
         return state[name].to(self._device.place, torch.float32)
 
 

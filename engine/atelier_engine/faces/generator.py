@@ -65,7 +65,3 @@ class Generator(ABC):
 
     def channels_before(self, block: int | None) -> int:
         return sum(layer.channels for layers in self.blocks[:block] for layer in layers)
-
-    @property
-    def layers(self) -> list[StyleLayer]:
-        return [layer for layers in self.blocks for layer in layers]

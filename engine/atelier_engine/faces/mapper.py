@@ -17,9 +17,7 @@ from atelier_engine.faces.library import entry
 from atelier_engine.faces.render import edited_regions, styles_in
 
 WIDTH = 64
-NUDGE_SHARE = 0.75
-"""In full, nudged channels crack the skin, too finely for the draft that they were trained on."""
-ENOUGH, LONGEST = 0.8, 1.2
+ENOUGH, LONGEST = 0.7, 1.25
 """A face that gets less than this share of its goal is sent further, up to so many times as far."""
 
 
@@ -54,7 +52,7 @@ def map_face(atlas: Atlas, weights: Mapping[str, Tensor], aim: Aim, face: Tensor
 def apply_mapper(kit: Kit, weights: Mapping[str, Tensor], aim: Aim, face: Tensor) -> Tensor:
     """The edited face. Some faces resist a change, so CLIP looks once at how much of it shows."""
     move = map_face(kit.atlas, weights, aim, face)
-    offset = aim.offset(kit.atlas, move, NUDGE_SHARE * weights["nudge"]).to(face.device)
+    offset = aim.offset(kit.atlas, move, weights["nudge"]).to(face.device)
     draft = kit.renderer.draft(face + offset, edited_regions(face + offset))
     shown = (kit.clip.see_one(draft.clamp(-1, 1)).cpu() - kit.atlas.mean_embedding) @ aim.meaning
     return face + offset * float(ENOUGH * aim.goal / shown.clamp(ENOUGH * aim.goal / LONGEST, ENOUGH * aim.goal))

@@ -7,7 +7,6 @@ from atelier_engine.faces.language import EXPRESSION, HAPPY, OLD, Trait, Wish
 from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 
 PERSONAL = frozenset(Trait) - {Trait.HAIR_COLOUR}
-SHAPES = (0, PARSE_BLOCKS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,8 @@ class Policy:
     """The shortest and longest global direction, as the root of its cost."""
     goal: float = 0.12
     """The gain in CLIP's cosine, over the average face, past which a wish counts as granted."""
+    boldest: float = 6.5
+    """A cap on the goal, in standard deviations of natural faces. Further than this, a wish turns grotesque."""
     likeness: float = 1.0
     """The weight of keeping the rest of CLIP's embedding. It is low where the mask alone keeps the person."""
     firmness: float = 0.3
@@ -62,6 +63,7 @@ POLICIES = {
         shrink=0.8,
         lengths=(2, 9),
         goal=0.16,
+        boldest=4.2,
         likeness=0.3,
         firmness=0.02,
         stride=12,
@@ -123,9 +125,9 @@ DYE = Policy(
     rivals=("dark hair", "brown hair", "blond hair"),
 )
 AGEING = replace(POLICIES[Region.PERSON], blocks=(2, None), goal=0.14, holds_eyes=True, nudge=5, rivals=("young",))
-SMILING = replace(POLICIES[Region.FACE], blocks=SHAPES, lengths=(3, 9), goal=0.075, stride=12, nudge=0)
+SMILING = replace(POLICIES[Region.FACE], blocks=(0, PARSE_BLOCKS), lengths=(3, 9), goal=0.075, stride=12, nudge=0)
 """Natural faces smile as broadly as anyone wants, so going past them gives a caricature."""
-EXPRESSING = replace(POLICIES[Region.FACE], blocks=SHAPES, goal=0.21, likeness=0.7, nudge=8)
+EXPRESSING = replace(POLICIES[Region.FACE], goal=0.21, likeness=0.7, nudge=8)
 REMOVING = {
     Region.EYES: replace(GLASSES, shrink=0, lengths=(0, 9), likeness=1, firmness=0.3, stride=4),
     Region.JAW: replace(POLICIES[Region.JAW], shrink=0, lengths=(0, 13), likeness=1, firmness=0.3),

@@ -96,7 +96,7 @@ class PhotoEditor:
         report = Reports(photo, on_progress)
         report.send()
         known = self._survey(photo, inversion)
-        earlier = _paths_in(start, known) if start else {}
+        earlier = self._paths_in(start, known) if start else {}
         chosen, notes = (list(earlier), []) if earlier and face is None else choose(known.frames, face)
         report.total = (EDIT_WORK + CARRY_WORK) * len(chosen)
         people = self._fit(photo, known, sorted({*chosen, *earlier}), report)
@@ -129,7 +129,7 @@ class PhotoEditor:
             notes.append("That changed nothing that shows on this photo; try other words or a higher strength.")
         largest = max(chosen, key=lambda index: known.frames[index].side)
         state = {f"{index}.{key}": offset for index, path in paths.items() for key, offset in path.items()}
-        state |= {key: people[largest].face + paths[largest][key] for key in ("before", "after")}
+        state |= {key: people[largest].face + paths[largest][key] for key in ("before", "after")} | self._faces.stamp
         state[PORTRAIT] = portrait_of(picture, people[largest].frame)
         return PhotoResult(picture, before, state, tuple(dict.fromkeys(notes)), known.state)
 
@@ -146,7 +146,7 @@ class PhotoEditor:
     ) -> Iterator[Image.Image]:
         """An edit from before to after, in square pictures that are cut to the edited heads."""
         known = self._survey(photo, inversion)
-        paths = _paths_in(state, known)
+        paths = self._paths_in(state, known)
         report = Reports(photo, on_progress)
         report.total = FRAME_WORK * frames * len(paths)
         people = self._fit(photo, known, list(paths), report)
@@ -226,7 +226,7 @@ class PhotoEditor:
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:
         carrier = person.carrier(view, self._draw(person.face))
-        state = {key: person.face + offset for key, offset in path.items()}
+        state = {key: person.face + offset for key, offset in path.items()} | self._faces.stamp
         first, last = (self._faces.kit.renderer.parts(state[key].to(self._device.place)) for key in ("before", "after"))
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
             yield carrier.carry(Drawing(picture, first.lerp(last, number / (frames - 1)) if frames > 1 else last))
@@ -235,12 +235,12 @@ class PhotoEditor:
         renderer, face = self._faces.kit.renderer, face.to(self._device.place)
         return Drawing(to_image(renderer.picture(face)), renderer.parts(face))
 
-
-def _paths_in(state: State, known: Inversion) -> dict[int, Path]:
-    paths = {index: section(state, str(index)) for index in range(len(known.frames)) if f"{index}.after" in state}
-    if not paths:
-        raise EngineError("That result is not an edit of this photo, so it cannot be used here.")
-    return dict(paths)
+    def _paths_in(self, state: State, known: Inversion) -> dict[int, Path]:
+        self._faces.check_state(state)
+        paths = {index: section(state, str(index)) for index in range(len(known.frames)) if f"{index}.after" in state}
+        if not paths:
+            raise EngineError("That result is not an edit of this photo, so it cannot be used here.")
+        return dict(paths)
 
 
 def _differ(before: Image.Image, after: Image.Image, frame: Frame) -> bool:

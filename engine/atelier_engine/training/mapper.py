@@ -18,7 +18,8 @@ from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import to_image
 from atelier_engine.run import OnProgress, Progress, ignore_progress
 
-STEPS = 300
+STEPS = 200
+"""With many more, nudged channels crack the skin, too finely for the draft to show."""
 SAVE_EVERY = 20
 RATE = 0.06
 """The first step's length, as a share of the longest global direction. It falls evenly to nothing."""

@@ -164,7 +164,7 @@ def test_refusals_name_their_cause(editor, options, cause):
 
 def test_another_generators_state_is_refused(editor):
     with pytest.raises(EngineError, match="another face generator"):
-        editor.edit(EditOptions(smile=1), start={"after": torch.zeros(8, 100)})
+        editor.edit(EditOptions(smile=1), start={"after": editor.face(1)["after"], "made by other-1": torch.zeros(1)})
 
 
 def test_cancelling_stops_within_a_step_and_leaves_the_editor_sound(editor, sad):
