@@ -95,7 +95,8 @@ class Stylize(SeededArtwork):
     @property
     def effort(self) -> float:
         steps = self.steps / USUAL_STEPS if self.steps else QUALITY_EFFORT[self.quality]
-        return steps * ((self.size or USUAL_SIZE) / USUAL_SIZE) ** 1.3  # large sizes take fewer and shallower steps
+        growth: float = ((self.size or USUAL_SIZE) / USUAL_SIZE) ** 1.3  # large sizes take fewer and shallower steps
+        return steps * growth
 
     def paintings(self) -> list[tuple[str, float]]:
         """Each painting, with its weight."""

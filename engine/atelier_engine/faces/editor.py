@@ -41,7 +41,7 @@ class FaceEditor:
         self.kit = Kit.load(models, device, checkpoint)
         self._device = device
         self.STATE_VERSION = f"{self.kit.generator.name}-{STATE_FORMAT}"
-        self.stamp: State = {f"made by {self.STATE_VERSION}": torch.zeros(1)}
+        self.stamp = {f"made by {self.STATE_VERSION}": torch.zeros(1)}
         """In every state. Two checkpoints of one network have styles of the same shape, and of no other likeness."""
 
     def warm_up(self) -> None:

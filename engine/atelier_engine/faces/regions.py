@@ -130,7 +130,7 @@ def keep_backdrop(old: Tensor, new: Tensor, before: Tensor, after: Tensor) -> Te
     fill, drift = ((maps.flatten(2) @ weights.mT).unflatten(2, old.shape[2:]) for maps in (old, new - old))
     known = untouched.amax((2, 3), keepdim=True)  # a close-up may show no background at all
     now, clear, untouched = (mask.to(old.dtype) for mask in (known * now, known * clear, untouched))
-    return (new - now * drift).lerp(fill, clear).lerp(old, untouched)
+    return torch.lerp(new - now * drift, fill, clear).lerp(old, untouched)
 
 
 @cache

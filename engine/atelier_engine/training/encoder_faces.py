@@ -54,7 +54,8 @@ class Faces:
         def spread(rows: Tensor, side: int) -> Tensor:
             maps = F.interpolate(shares, side, mode="bilinear").flatten(2).mT.to(rows.dtype)
             offsets = rows[self.batch :].unflatten(0, (self.batch, DONORS))
-            return torch.baddbmm(rows[: self.batch, None], maps, offsets).unflatten(1, (side, side)).permute(0, 3, 1, 2)
+            gains: Tensor = torch.baddbmm(rows[: self.batch, None], maps, offsets).unflatten(1, (side, side))
+            return gains.permute(0, 3, 1, 2)
 
         return self._draw(torch.cat([own, others - mean]), spread)
 
