@@ -90,7 +90,9 @@ def first_guess(atlas: Atlas, aim: Aim, face: Tensor) -> Tensor:
     policy, step = aim.policy, aim.space.steepest(aim.gradient)
     position = atlas.locate(styles_in(face, aim.wish.region))
     retreat = -policy.shrink * aim.space.ease @ position
-    shortfall = (REMOVAL_REACH if aim.wish.is_removal else policy.reach) - (position + retreat) @ aim.gradient
+    shown = (position + retreat) @ aim.gradient
+    # A face that has less of something than the average face has none to remove.
+    shortfall = (REMOVAL_REACH - shown) * (shown < 0) if aim.wish.is_removal else policy.reach - shown
     length = (shortfall / (step @ aim.gradient).clamp_min(1e-8)).clamp(*policy.lengths)
     return aim.wish.degree * (retreat + length * step)
 
