@@ -1,7 +1,11 @@
 """Where services that speak S3 differ from the one that the other tests run."""
 
+from unittest import mock
+
 import pytest
+from botocore.response import StreamingBody
 from botocore.stub import Stubber
+from urllib3.exceptions import SSLError
 
 from atelier_core.errors import UnavailableError
 from atelier_core.settings import Settings
@@ -39,6 +43,13 @@ def test_a_failed_write_is_made_again_by_a_key_that_may_not_list(files, service)
     with pytest.raises(OSError, match="InternalError"):
         files.put(b"picture")
     files.put(b"picture")
+
+
+def test_a_tls_error_in_the_middle_of_a_file_is_an_outage(files, service):
+    broken = mock.Mock(spec=["read"], **{"read.side_effect": SSLError("bad record mac")})
+    service.add_response("get_object", {"Body": StreamingBody(broken, 7)})
+    with pytest.raises(OSError, match="bad record mac"):
+        files.blobs.read("picture")
 
 
 def test_an_endpoint_that_is_no_address_is_named(tmp_path):

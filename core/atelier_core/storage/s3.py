@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.exceptions import SSLError
 
 from atelier_core.settings import Settings
 
@@ -24,7 +25,7 @@ class Bucket:
             s3={"addressing_style": "path" if settings.s3_endpoint else "auto"},
         )
         with self._as_os_error(""):
-            self._client = boto3.Session().client(
+            self._client = boto3.client(
                 "s3",
                 endpoint_url=settings.s3_endpoint,
                 region_name=settings.s3_region,
@@ -64,7 +65,8 @@ class Bucket:
             if code in ("NoSuchKey", "404"):
                 raise FileNotFoundError(name) from error
             raise (PermissionError if code == "403" else OSError)(f"{self}: {error}") from error
-        except (BotoCoreError, ValueError) as error:  # the second is for an endpoint that is no address
+        # botocore lets through a TLS error in a body, and the ValueError of an endpoint that is no address.
+        except (BotoCoreError, SSLError, ValueError) as error:
             raise OSError(f"{self}: {error}") from error
 
     def __str__(self) -> str:
