@@ -113,6 +113,8 @@ async def test_members_are_told_while_no_worker_is_alive(chat, storage):
     assert "no worker is running" in (await chat.send("edit", prompt="sad")).text
     storage.database.write(workers.check_in, workers.Worker("back", "host", "cpu", is_ready=False), 60)
     await chat.until(lambda seen: "loading its models" in seen.text)
+    storage.database.write(workers.check_in, workers.Worker("back", "host", "cpu", False, "/srv/models is full"), 60)
+    assert "/srv" not in (await chat.until(lambda seen: "could not download" in seen.text)).text
     storage.database.write(workers.check_in, workers.Worker("back", "host", "cpu"), 60)
     await chat.until(lambda seen: "ready in" in seen.text)
 

@@ -11,7 +11,9 @@ from atelier_core.community.rules import Rules
 from atelier_core.errors import DuplicateError, LeaseLostError, RefusalError, TryLaterError
 from atelier_core.queue import duties, endings, leases, outbox, submission, workers
 from atelier_core.queue.job import State, find_job
+from atelier_core.queue.lines import STINT_SECONDS, recount
 from atelier_core.queue.outbox import Step
+from atelier_core.queue.tallies import FIRST_GUESS_SECONDS
 from atelier_core.queue.turns import depth, lineup, spots_of
 from atelier_core.storage.database import now
 from atelier_core.storage.opening import open_storage
@@ -63,6 +65,46 @@ def test_estimates_follow_recent_jobs_and_their_progress(storage, easel):
     submit(storage, "A"), submit(storage, "B")
     easel.preview(easel.claim(), progress=0.75)
     assert [round(spot.seconds_left) for spot in storage.database.read(lineup)] == [10, 50]
+
+
+def waits(storage, member):
+    """By both ways of working them out."""
+    own = storage.database.read(spots_of, "test:home", member)
+    whole = {spot.job_id: spot.wait_seconds for spot in storage.database.read(lineup)}
+    assert [spot.wait_seconds for spot in own] == pytest.approx([whole[spot.job_id] for spot in own])
+    return [round(spot.wait_seconds) for spot in own]
+
+
+def submit_taking(storage, member, seconds):
+    job = submit(storage, member)
+    storage.database.write(
+        lambda db: db.execute(update(jobs).where(jobs.c.id == job.id).values(effort=seconds / FIRST_GUESS_SECONDS))
+    )
+    storage.database.write(recount, "test:home", member)
+
+
+def test_a_quick_job_is_not_told_to_wait_for_the_long_ones_that_it_will_pass(storage, easel):
+    for member, seconds in (("A", 300), ("B", 100), ("C", 6), ("D", 3), ("E", 50), ("A", 3)):
+        submit_taking(storage, member, seconds)
+    long = easel.claim()
+    assert [waits(storage, member) for member in "BCDE"] == [[300], [STINT_SECONDS], [6 + 2 * STINT_SECONDS], [409]]
+    assert waits(storage, "A") == [0, 300]  # no job passes its own member's
+    storage.database.write(leases.renew, long, 60, 0.95)  # too near its end to yield, though B's will
+    assert waits(storage, "C") == [15 + STINT_SECONDS]
+
+
+@pytest.mark.parametrize("member", "AB")
+def test_a_job_that_has_crashed_neither_yields_nor_passes(storage, easel, member):
+    submit_taking(storage, "A", 300), submit_taking(storage, "B", 3)
+    easel.claim()
+    storage.database.write(lambda db: db.execute(update(jobs).where(jobs.c.member == member).values(crashes=1)))
+    assert waits(storage, "B") == [300]
+
+
+def test_an_idle_worker_is_no_help_to_a_members_second_job(storage, easel):
+    storage.database.write(workers.check_in, workers.Worker("second", "host", "cpu"), 60)
+    submit_taking(storage, "A", 30), submit_taking(storage, "A", 30)
+    assert waits(storage, "A") == [0, 30]
 
 
 def test_a_members_own_spots_are_those_of_the_lineup(storage, easel):
@@ -240,6 +282,13 @@ def test_a_spot_says_when_no_worker_is_alive(storage):
     for lease_seconds, alive in ((60, True), (-1, False)):
         storage.database.write(workers.check_in, worker, lease_seconds)
         assert storage.database.read(lineup)[0].has_worker is alive
+
+
+def test_a_spot_says_when_a_worker_cannot_get_its_models(storage):
+    submit(storage, "A")
+    for fault in ("The hub is away.", None):
+        storage.database.write(workers.check_in, workers.Worker("one", "host", "cpu", False, fault), 60)
+        assert storage.database.read(lineup)[0].has_faulty_worker is bool(fault)
 
 
 def test_one_communitys_backlog_turns_no_other_away(storage):

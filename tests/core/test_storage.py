@@ -14,13 +14,15 @@ import psutil
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import event
 
 import atelier_migrations
 from atelier_core.commands.faces import Edit
 from atelier_core.commands.stylize import StyleSave, Stylize
+from atelier_core.community.rules import Rules
 from atelier_core.community.styles import save_style
 from atelier_core.errors import LeaseLostError, RefusalError, UnavailableError
-from atelier_core.queue import endings, expiry, outbox
+from atelier_core.queue import endings, expiry, outbox, submission
 from atelier_core.queue.census import take_census
 from atelier_core.queue.job import find_job
 from atelier_core.settings import Settings
@@ -28,7 +30,7 @@ from atelier_core.storage import opening
 from atelier_core.storage.opening import open_storage
 from atelier_core.storage.tables import metadata, scrubs
 from tests.support.installation import on_both_backends, on_both_databases
-from tests.support.jobs import submit
+from tests.support.jobs import AN_EDIT, submit
 
 
 def stored(storage, key):
@@ -45,10 +47,17 @@ def test_the_migrations_add_up_to_the_schema(storage):
 
 @on_both_databases
 def test_processes_that_start_together_all_open_a_new_database(settings):
-    code = "from atelier_core.settings import *; from atelier_core.storage.opening import *\n"
-    code += "with open_storage(Settings()): pass"
-    processes = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(3)]
-    assert [process.wait() for process in processes] == [0, 0, 0]
+    """Where they can be, they are forked after the imports, and so start at the same moment."""
+    imports = "from atelier_core.settings import *; from atelier_core.storage.opening import *"
+    code = f"""{imports}
+from multiprocessing import Process
+opening = "{imports}; open_storage(Settings()).__enter__()"
+processes = [Process(target=exec, args=(opening, {{}})) for _ in range(3)]
+for process in processes:
+    process.start()
+print([process.join() or process.exitcode for process in processes])
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[0, 0, 0]\n"
 
 
 def test_a_database_from_a_newer_release_is_refused_untouched(settings, storage):
@@ -214,6 +223,15 @@ class TestManyMachines:
         storage.database.wait_for_work()
         assert easel.claim().job.id == job.id
 
+    def test_a_job_is_queued_and_claimed_in_few_round_trips(self, storage, easel):
+        submit(storage, "A")
+        sent = []
+        event.listen(storage.database._engine, "before_cursor_execute", lambda *call: sent.append(call[2]))
+        source = easel.claim().job.source
+        claiming = len(sent)
+        storage.database.write(submission.submit, "next", source, AN_EDIT, rules=Rules(), longest_wait_seconds=600)
+        assert (claiming, len(sent) - claiming) == (4, 7)
+
     def test_a_wrong_key_or_bucket_is_not_taken_for_a_missing_file(self, settings):
         for wrong in ({"s3_secret_key": "wrong"}, {"s3_bucket": "no-such-bucket"}):
             with open_storage(Settings(**wrong)) as storage, pytest.raises(OSError, match="s3://") as error:
@@ -238,6 +256,7 @@ class TestForgettingOnPostgres:
         submit(storage, "A", Edit(prompt=secret + "".join(map(chr, range(0x4E00, 0x4E00 + 900)))))
         saver = submit(storage, "A", StyleSave(title=secret, painting=storage.files.put(b"a painting")))
         storage.database.write(save_style, saver, secret)
+        storage.database.write(save_style, submit(storage, "B", saver.request.changed(title="other")), "other")
         easel.finish_all()
         submit(storage, "A", Edit(prompt=secret))
         easel.preview(easel.claim())

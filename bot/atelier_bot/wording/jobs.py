@@ -29,6 +29,8 @@ def standing(spot: Spot) -> Line:
     place = "Next in the queue" if spot.place == 1 else f"Number {spot.place} in the queue"
     if not spot.has_worker:
         return (f"{place} · no worker is running just now, so it will start when one is back",)
+    if not spot.has_ready_worker and spot.has_faulty_worker:
+        return (f"{place} · the worker could not download its models and keeps trying; its log says why",)
     if not spot.has_ready_worker:
         return (f"{place} · the worker is loading its models, which it has to download the first time",)
     return (f"{place} · ready in {duration(spot.seconds_left)}",)

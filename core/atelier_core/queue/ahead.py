@@ -6,73 +6,84 @@ comes first, or as many as it has. That holds among a community's members, and a
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, bindparam, func, select, tuple_
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, false, func, select, true, tuple_
 
-from atelier_core.queue.lines import OWNER, owner
+from atelier_core.queue.lines import OWNER, QUICK_SECONDS, STINT_SECONDS, owner
 from atelier_core.queue.tallies import PACE, with_pace
 from atelier_core.storage.tables import HAS_LINE, communities, members
 
 Query = Select[*tuple[Any, ...]]
 
 
-def _grouped(lines: Query) -> Query:
+class Ahead(NamedTuple):
+    jobs: int = 0
+    seconds: float = 0
+    passing_seconds: float = 0
+    """What they cost a job that passes the long ones."""
+
+
+def cost_in_passing(seconds: ColumnElement[float]) -> ColumnElement[float]:
+    return case((seconds <= QUICK_SECONDS, seconds + STINT_SECONDS), else_=0)
+
+
+def _grouped(lines: Query, is_here: ColumnElement[bool]) -> Query:
     """Lines of one length, on one side of ours, count alike. So the answer has a few rows, however many wait."""
-    length, is_first, job_seconds = lines.subquery().c
-    return select(length, is_first, func.count(), func.sum(job_seconds)).group_by(length, is_first)
+    length, is_first, *costs = lines.subquery().c
+    return select(is_here, length, is_first, func.count(), *map(func.sum, costs)).group_by(length, is_first)
 
 
 _IS_HERE = members.c.community == bindparam("their_community")
-_OLDEST_JOB = func.min(members.c.first_job)
-_OUR_RANK = (
-    select(
-        members.c.last_turn.label("member_turn"),
-        members.c.first_job.label("member_head"),
-        communities.c.last_turn.label("community_turn"),
-        select(_OLDEST_JOB).where(HAS_LINE, _IS_HERE).correlate(None).scalar_subquery().label("community_head"),
-    )
-    .join_from(members, communities)
-    .where(OWNER)
-)
-_MEMBER_IS_FIRST = tuple_(members.c.last_turn, members.c.first_job) < tuple_(
-    bindparam("member_turn"), bindparam("member_head")
-)
-# Only communities that were never served can tie, and then so do all of their members.
-_COMMUNITY_IS_FIRST = tuple_(func.min(communities.c.last_turn), _OLDEST_JOB) < tuple_(
-    bindparam("community_turn"), bindparam("community_head")
-)
-
 _LINES = with_pace(members, members.c.heaviest_command)
 _JOB_SECONDS = members.c.mean_effort * PACE
-_MEMBERS_HERE = _grouped(
-    select(members.c.queued, _MEMBER_IS_FIRST.label("is_first"), _JOB_SECONDS.label("job_seconds"))
+_COSTS = {"seconds": _JOB_SECONDS, "passing_seconds": cost_in_passing(_JOB_SECONDS)}
+
+_MEMBER_RANK = (members.c.last_turn, members.c.first_job)
+_OUR_MEMBER_RANK = select(*_MEMBER_RANK).where(OWNER).correlate(None).scalar_subquery()
+_MEMBERS_HERE = (
+    select(members.c.queued, (tuple_(*_MEMBER_RANK) < _OUR_MEMBER_RANK).label("is_first"))
+    .add_columns(*(cost.label(name) for name, cost in _COSTS.items()))
     .select_from(_LINES)
     .where(HAS_LINE, _IS_HERE)
 )
-_OTHER_COMMUNITIES = _grouped(
-    select(
-        func.sum(members.c.queued).label("length"),
-        _COMMUNITY_IS_FIRST.label("is_first"),
-        (func.sum(members.c.queued * _JOB_SECONDS) / func.sum(members.c.queued)).label("job_seconds"),
-    )
-    .select_from(_LINES.join(communities))
-    .where(HAS_LINE, ~_IS_HERE)
+
+_LENGTH = func.sum(members.c.queued)
+_TOTALS = (
+    select(members.c.community, _LENGTH.label("length"), func.min(members.c.first_job).label("first_job"))
+    .add_columns(*((func.sum(members.c.queued * cost) / _LENGTH).label(name) for name, cost in _COSTS.items()))
+    .select_from(_LINES)
+    .where(HAS_LINE)
     .group_by(members.c.community)
+    .cte("totals")
 )
+# Only communities that were never served can tie, and then so do all of their members.
+_COMMUNITY_RANK = (communities.c.last_turn, _TOTALS.c.first_job)
+_RANKED = _TOTALS.join(communities, communities.c.id == _TOTALS.c.community)
+_IS_OURS = _TOTALS.c.community == bindparam("their_community")
+_OUR_COMMUNITY_RANK = select(*_COMMUNITY_RANK).select_from(_RANKED).where(_IS_OURS).correlate(None).scalar_subquery()
+_OTHER_COMMUNITIES = (
+    select(_TOTALS.c.length, (tuple_(*_COMMUNITY_RANK) < _OUR_COMMUNITY_RANK).label("is_first"), *_TOTALS.c[*_COSTS])
+    .select_from(_RANKED)
+    .where(~_IS_OURS)
+)
+_GROUPS = _grouped(_MEMBERS_HERE, true()).union_all(_grouped(_OTHER_COMMUNITIES, false()))
 
 
-def ahead_of_each(db: Connection, community: str, member: str) -> Iterator[tuple[int, float]]:
-    """For each job in the member's line, the jobs ahead and their seconds, with each line's jobs at their mean."""
-    whose = owner(community, member)
-    rank = {**whose, **db.execute(_OUR_RANK, whose).one()._asdict()}
-    here, elsewhere = db.execute(_MEMBERS_HERE, rank).all(), db.execute(_OTHER_COMMUNITIES, rank).all()
+def ahead_of_each(db: Connection, community: str, member: str) -> Iterator[Ahead]:
+    """What is ahead of each job in the member's line, with each line's jobs at their mean."""
+    groups = db.execute(_GROUPS, owner(community, member)).all()
+    here, elsewhere = [group for group in groups if group[0]], [group for group in groups if not group[0]]
     for number in count():
-        jobs_here, seconds_here = _started_before(number, here)
-        jobs_elsewhere, seconds_elsewhere = _started_before(jobs_here, elsewhere)
-        yield jobs_here + jobs_elsewhere, seconds_here + seconds_elsewhere
+        ours = _started_before(number, here, Ahead())
+        yield _started_before(ours.jobs, elsewhere, ours)
 
 
-def _started_before(number: int, groups: Sequence[Row[*tuple[Any, ...]]]) -> tuple[int, float]:
-    started = [(min(length, number + is_first), lines, seconds) for length, is_first, lines, seconds in groups]
-    return sum(each * lines for each, lines, _ in started), sum(each * seconds for each, _, seconds in started)
+def _started_before(number: int, groups: Sequence[Row[*tuple[Any, ...]]], already: Ahead) -> Ahead:
+    jobs, seconds, passing_seconds = already
+    for _, length, is_first, lines, their_seconds, their_passing_seconds in groups:
+        each = min(length, number + is_first)
+        jobs += each * lines
+        seconds += each * their_seconds
+        passing_seconds += each * their_passing_seconds
+    return Ahead(jobs, seconds, passing_seconds)

@@ -7,6 +7,8 @@ from sqlalchemy import Connection, insert, select
 
 from atelier_core.storage.tables import contributors
 
+_INSERT = insert(contributors)
+
 
 class Part(IntEnum):
     """Each includes the rights of those before it."""
@@ -21,7 +23,7 @@ def credit(db: Connection, job_id: int, own: Mapping[str, Part], parents: Collec
     parts = dict(own)
     for row in db.execute(select(contributors).where(contributors.c.job_id.in_(parents))).all() if parents else ():
         parts[row.member] = max(Part(row.part), parts.get(row.member, Part.WORDS))
-    db.execute(insert(contributors), [{"job_id": job_id, "member": who, "part": part} for who, part in parts.items()])
+    db.execute(_INSERT, [{"job_id": job_id, "member": who, "part": part} for who, part in parts.items()])
     return parts
 
 

@@ -92,12 +92,12 @@ class Job:
     request: Request
     state: State
     created_at: float
-    progress: float
-    preview: StoredFile | None
-    outcome: Outcome | None
-    failure: str | None
-    status_receipt: str | None
-    expired: bool
+    progress: float = 0
+    preview: StoredFile | None = None
+    outcome: Outcome | None = None
+    failure: str | None = None
+    status_receipt: str | None = None
+    expired: bool = False
     """Its files are gone."""
 
 

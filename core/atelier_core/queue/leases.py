@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, Update, bindparam, select, update
 
 from atelier_core.commands.stylize import StyleSave
 from atelier_core.errors import LeaseLostError
 from atelier_core.queue import outbox
 from atelier_core.queue.endings import end
 from atelier_core.queue.job import Job, Outcome, State, StoredFile, is_in, to_job
-from atelier_core.queue.lines import next_job, recount, take_turn
+from atelier_core.queue.lines import NEXT, NEXT_QUICK, recount, take_turn
 from atelier_core.storage.database import NOW, wake_workers
 from atelier_core.storage.files import hold, release
 from atelier_core.storage.tables import jobs
@@ -22,10 +22,15 @@ BACK_IN_LINE = {"state": State.WAITING, "lease_until": None, "progress": 0}
 _LAPSED = select(*jobs.c["id", "state", "crashes"]).where(is_in(State.NEW, State.RUNNING), jobs.c.lease_until < NOW)
 _START = (
     update(jobs)
-    .where(jobs.c.id == bindparam("job_id"))
+    .where(~_LAPSED.correlate(None).exists())  # such a job may be next, once it is back in line
     .values(state=State.RUNNING, started_at=NOW, lease_until=NOW + bindparam("seconds"), claim=jobs.c.claim + 1)
     .returning(jobs)
 )
+_START_NEXT, _START_QUICK = (_START.where(jobs.c.id == each.scalar_subquery()) for each in (NEXT, NEXT_QUICK))
+_HELD = update(jobs).where(
+    jobs.c.id == bindparam("job_id"), jobs.c.claim == bindparam("held_claim"), jobs.c.state == State.RUNNING
+)
+_EXTEND = _HELD.values(lease_until=NOW + bindparam("seconds"))
 
 
 @dataclass(frozen=True)
@@ -37,23 +42,23 @@ class Lease:
 
 def has_work(db: Connection, within_seconds: float | None = None) -> bool:
     """A look that takes no lock, for an idle worker to repeat."""
-    return next_job(db, within_seconds) is not None or bool(db.execute(_LAPSED).all())
+    job_id = db.scalar(NEXT if within_seconds is None else NEXT_QUICK, {"within_seconds": within_seconds})
+    return job_id is not None or bool(db.execute(_LAPSED).all())
 
 
 def claim(db: Connection, lease_seconds: float, within_seconds: float | None = None) -> Lease | None:
     """Take the job whose turn it is or, with `within_seconds`, the first that is quick and has never crashed."""
-    _recover(db)
-    job_id = next_job(db, within_seconds)
-    if job_id is None:
-        return None
-    row = db.execute(_START, {"job_id": job_id, "seconds": lease_seconds}).one()
+    start = _START_NEXT if within_seconds is None else _START_QUICK
+    while not (row := db.execute(start, {"seconds": lease_seconds, "within_seconds": within_seconds}).first()):
+        if not _recover(db):
+            return None
     take_turn(db, row.community, row.member)
     return Lease(to_job(row), row.claim, row.crashes)
 
 
 def renew(db: Connection, lease: Lease, lease_seconds: float, progress: float) -> None:
     """Raises LeaseLostError once the job is cancelled, which is how its worker learns of that."""
-    _fenced(db, lease, lease_until=NOW + lease_seconds, progress=progress)
+    _fenced(db, lease, _EXTEND, seconds=lease_seconds, progress=progress)
 
 
 def show_preview(db: Connection, lease: Lease, preview: StoredFile, progress: float) -> None:
@@ -106,14 +111,15 @@ def _rejoin(db: Connection, job_id: int) -> None:
     wake_workers(db)
 
 
-def _fenced(db: Connection, lease: Lease, **values: Any) -> None:
-    owned = (jobs.c.id == lease.job.id, jobs.c.claim == lease.claim, jobs.c.state == State.RUNNING)
-    if not db.execute(update(jobs).where(*owned).values(values)).rowcount:
+def _fenced(db: Connection, lease: Lease, change: Update = _HELD, **values: Any) -> None:
+    if not db.execute(change, {"job_id": lease.job.id, "held_claim": lease.claim, **values}).rowcount:
         raise LeaseLostError(lease.job.id)
 
 
-def _recover(db: Connection) -> None:
-    for row in db.execute(_LAPSED).all():
+def _recover(db: Connection) -> bool:
+    """Say whether any lease had run out."""
+    lapsed = db.execute(_LAPSED).all()
+    for row in lapsed:
         crashes = row.crashes + (row.state == State.RUNNING)
         this = update(jobs).where(jobs.c.id == row.id)
         db.execute(this.values(**BACK_IN_LINE, crashes=crashes))
@@ -121,3 +127,4 @@ def _recover(db: Connection) -> None:
         if crashes >= MAX_CRASHES:
             db.execute(this.values(failure=CRASHED))
             end(db, row.id, State.FAILED)
+    return bool(lapsed)

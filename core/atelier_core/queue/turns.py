@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain, zip_longest
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
-from atelier_core.queue.ahead import ahead_of_each
+from atelier_core.queue.ahead import Ahead, ahead_of_each, cost_in_passing
 from atelier_core.queue.job import State, is_in
-from atelier_core.queue.lines import IN_LINE, OWNED, TURN_ORDER, owner
+from atelier_core.queue.lines import IN_LINE, OWNED, QUICK_SECONDS, STINT_SECONDS, TURN_ORDER, owner
 from atelier_core.queue.tallies import PACE, with_pace
-from atelier_core.queue.workers import living_workers
-from atelier_core.storage.tables import HAS_LINE, communities, jobs, members
+from atelier_core.queue.workers import IS_ALIVE
+from atelier_core.storage.tables import HAS_LINE, communities, jobs, members, workers
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -33,65 +34,82 @@ class Spot:
     has_preview: bool
     has_worker: bool
     has_ready_worker: bool
+    has_faulty_worker: bool
 
 
+_SECONDS = jobs.c.effort * PACE * (1 - jobs.c.progress)
+_ALIVE = select(func.count()).where(IS_ALIVE)
 _SPOTS = select(
-    *jobs.c["id", "platform", "community", "member", "state", "progress"],
-    jobs.c.preview.is_not(None),
-    (jobs.c.effort * PACE * (1 - jobs.c.progress)).label("seconds"),
+    *jobs.c["id", "platform", "community", "member", "state", "progress", "crashes"],
+    jobs.c.preview.is_not(None).label("has_preview"),
+    _SECONDS.label("seconds"),
+    cost_in_passing(_SECONDS).label("passing_seconds"),
+    # The same in every row, where they cost no round trip of their own.
+    _ALIVE.scalar_subquery().label("alive"),
+    _ALIVE.where(workers.c.is_ready).scalar_subquery().label("ready"),
+    _ALIVE.where(workers.c.fault.is_not(None)).scalar_subquery().label("faulty"),
 )
 _PACED_JOBS = with_pace(jobs, jobs.c.command)
 _RUNNING = _SPOTS.select_from(_PACED_JOBS).where(is_in(State.RUNNING))
-_OWN_LINE = _SPOTS.select_from(_PACED_JOBS).where(IN_LINE, OWNED)
+_RUNNING_AND_OWN_LINE = _RUNNING.union_all(_SPOTS.select_from(_PACED_JOBS).where(IN_LINE, OWNED))
 _ALL_LINES = (
     _SPOTS.select_from(_PACED_JOBS.join(members).join(communities)).where(IN_LINE).order_by(*TURN_ORDER, jobs.c.id)
 )
 
 
-class _Workload:
-    """The workers and what they have in hand, which every wait begins with."""
+class _Forecast:
+    """It begins with what the workers have in hand. Each member's other jobs are to be added in their order."""
 
-    def __init__(self, db: Connection) -> None:
-        alive = living_workers(db)
-        self._ready = sum(worker.is_ready for worker in alive)
-        self._staffing = (bool(alive), self._ready > 0)
-        self.running = sorted(db.execute(_RUNNING), key=lambda job: job.id)
-        self._seconds_in_hand = sum(job.seconds for job in self.running)
+    def __init__(self, running: Iterable[AnyRow]) -> None:
+        running = sorted(running, key=itemgetter(0))
+        self._seconds_in_hand = sum(job.seconds for job in running)
+        self._unyielding_seconds = sum(job.seconds for job in running if job.crashes or job.seconds <= QUICK_SECONDS)
+        self._busy = len(running)
+        self._member_free_in: dict[tuple[str, str], float] = {}
+        self.spots: list[Spot] = []
+        for job in running:
+            self.add(job, None)
 
-    def spot(self, job: AnyRow, place: int = 0, seconds_ahead: float = 0) -> Spot:
-        job_id, platform, community, _, state, progress, has_preview, seconds = job
-        has_worker_now = not place or len(self.running) + place <= self._ready
-        wait = 0 if has_worker_now else (self._seconds_in_hand + seconds_ahead) / max(1, self._ready)
-        times = (wait, wait + seconds)
-        return Spot(job_id, platform, community, State(state), place, *times, progress, has_preview, *self._staffing)
+    def add(self, job: AnyRow, ahead: Ahead | None) -> None:
+        job_id, platform, community, member, state, progress, crashes, has_preview, seconds, _, *staff = job
+        _, ready, _ = staff
+        place, wait = 0 if ahead is None else ahead.jobs + 1, 0.0
+        if ahead is not None and self._busy + place > ready:
+            work = self._seconds_in_hand + ahead.seconds
+            if seconds <= QUICK_SECONDS and not crashes:
+                work = min(work, self._unyielding_seconds + ahead.passing_seconds + STINT_SECONDS)
+            wait = work / max(1, ready)
+        wait = max(wait, self._member_free_in.get((community, member), 0))  # a member runs one job at a time
+        self._member_free_in[community, member] = wait + seconds
+        standing = (State(state), place, wait, wait + seconds, progress, has_preview, *map(bool, staff))
+        self.spots.append(Spot(job_id, platform, community, *standing))
 
 
 def running_spots(db: Connection) -> list[Spot]:
-    workload = _Workload(db)
-    return [workload.spot(job) for job in workload.running]
+    return _Forecast(db.execute(_RUNNING)).spots
 
 
 def lineup(db: Connection) -> list[Spot]:
-    """Every unfinished job: those running, and then the others in the order in which they will start."""
+    """Every unfinished job: those running, and then the others in the order of their turns."""
     lines: dict[str, dict[str, list[AnyRow]]] = defaultdict(lambda: defaultdict(list))
     for job in db.execute(_ALL_LINES):
         lines[job.community][job.member].append(job)
-    workload, seconds_ahead = _Workload(db), 0.0
-    spots = [workload.spot(job) for job in workload.running]
-    for place, job in enumerate(_in_rounds(_in_rounds(theirs.values()) for theirs in lines.values()), start=1):
-        spots.append(workload.spot(job, place, seconds_ahead))
-        seconds_ahead += job.seconds
-    return spots
+    forecast, ahead = _Forecast(db.execute(_RUNNING)), Ahead()
+    for job in _in_rounds(_in_rounds(theirs.values()) for theirs in lines.values()):
+        forecast.add(job, ahead)
+        ahead = Ahead(ahead.jobs + 1, ahead.seconds + job.seconds, ahead.passing_seconds + job.passing_seconds)
+    return forecast.spots
 
 
 def spots_of(db: Connection, community: str, member: str) -> list[Spot]:
     """A member's part of the lineup. Its places are the same, and its waits near enough."""
-    workload, whose = _Workload(db), owner(community, member)
-    spots = [workload.spot(job) for job in workload.running if (job.community, job.member) == (community, member)]
-    line = sorted(db.execute(_OWN_LINE, whose), key=lambda job: job.id)
-    for job, (jobs_ahead, seconds_ahead) in zip(line, ahead_of_each(db, community, member), strict=False):
-        spots.append(workload.spot(job, jobs_ahead + 1, seconds_ahead))
-    return spots
+    found = sorted(db.execute(_RUNNING_AND_OWN_LINE, owner(community, member)).all(), key=itemgetter(0))
+    forecast = _Forecast(job for job in found if job.state == State.RUNNING)
+    line = [job for job in found if job.state != State.RUNNING]
+    for job, ahead in zip(line, ahead_of_each(db, community, member), strict=False):
+        forecast.add(job, ahead)
+    theirs = {job.id for job in found if (job.community, job.member) == (community, member)}
+    return [spot for spot in forecast.spots if spot.job_id in theirs]
 
 
 def depth(db: Connection, community: str) -> tuple[int, int]:

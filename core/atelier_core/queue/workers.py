@@ -7,7 +7,8 @@ from sqlalchemy import Connection, delete, select
 from atelier_core.storage.database import NOW, now, upsert
 from atelier_core.storage.tables import workers
 
-LIVING = select(*workers.c["id", "host", "device", "is_ready"]).where(workers.c.alive_until >= NOW)
+IS_ALIVE = workers.c.alive_until >= NOW
+_LIVING = select(*workers.c["id", "host", "device", "is_ready", "fault"]).where(IS_ALIVE)
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Worker:
     device: str
     is_ready: bool = True
     """False while it loads its models."""
+    fault: str | None = None
+    """Why it cannot get them, for the operator."""
 
 
 def check_in(db: Connection, worker: Worker, lease_seconds: float) -> None:
@@ -30,4 +33,4 @@ def check_out(db: Connection, worker: Worker) -> None:
 
 
 def living_workers(db: Connection) -> list[Worker]:
-    return [Worker(*row) for row in db.execute(LIVING)]
+    return [Worker(*row) for row in db.execute(_LIVING)]

@@ -4,8 +4,8 @@ import sqlite3
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -24,6 +24,7 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -59,15 +60,27 @@ class Database(ABC):
 
     def read(self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`query` sees one moment of the database, and waits for no writer."""
-        with self._engine.begin() as db:
-            db.exec_driver_sql(self._begin_read)
+        with self._transaction(self._begin_read) as db:
             return query(db, *args, **kwargs)
 
     def write(self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Writes run one at a time across all processes, so what `change` has read stays true until it returns."""
-        with self._writing, self._engine.begin() as db:
-            db.exec_driver_sql(self._begin_write)
+        with self._writing, self._transaction(self._begin_write) as db:
             return change(db, *args, **kwargs)
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        """The driver's own BEGIN is switched off. Ours also takes the lock, and shows whether the connection lives."""
+        with self._engine.connect() as db:
+            try:
+                db.exec_driver_sql(begin)
+            except DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+                db.rollback()
+                db.exec_driver_sql(begin)  # on a new connection
+            yield db
+            db.commit()
 
     @abstractmethod
     def wait_for_work(self) -> None:
@@ -90,7 +103,6 @@ class Sqlite(Database):
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        # The driver's own BEGIN is switched off, because it cannot ask for the write lock up front.
         arguments = {"timeout": LOCK_SECONDS, "isolation_level": None}
         url = make_url("sqlite://").set(database=str(path))
         super().__init__(url, connect_args=arguments)

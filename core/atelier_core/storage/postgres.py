@@ -29,10 +29,10 @@ PAUSED_SHARE = 0.01
 
 
 class Postgres(Database):
-    _begin_read = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+    _begin_read = "BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY"
     # Read committed, whatever the server's default: each statement must see what the lock's last holder wrote.
     _begin_write = (
-        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;"
+        "BEGIN ISOLATION LEVEL READ COMMITTED;"
         f"SET LOCAL lock_timeout = '{LOCK_SECONDS}s';"
         f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s';"
         f"SELECT pg_advisory_xact_lock({WRITE_LOCK})"
@@ -40,7 +40,8 @@ class Postgres(Database):
 
     def __init__(self, url: URL) -> None:
         url = url.set(drivername="postgresql+psycopg", query={**CONNECTION, **url.query})
-        super().__init__(url, pool_pre_ping=True)
+        # A statement is prepared at its second use. At its first, psycopg learns that `_begin_write` cannot be.
+        super().__init__(url, connect_args={"autocommit": True, "prepare_threshold": 1})
         self._listener: psycopg.Connection | None = None
         self._rests_until = -math.inf
 

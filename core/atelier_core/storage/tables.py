@@ -192,6 +192,7 @@ workers = Table(
     Column("host", Text, nullable=False),
     Column("device", Text, nullable=False),
     Column("is_ready", Boolean, nullable=False),
+    Column("fault", Text),
     Column("alive_until", Double, nullable=False),
 )
 

@@ -52,6 +52,7 @@ def upgrade() -> None:
         sa.Column("host", sa.Text(), nullable=False),
         sa.Column("device", sa.Text(), nullable=False),
         sa.Column("is_ready", sa.Boolean(), nullable=False),
+        sa.Column("fault", sa.Text(), nullable=True),
         sa.Column("alive_until", sa.Double(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -201,3 +202,6 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("community", "name"),
     )
     op.create_index("ix_styles_job_id", "styles", ["job_id"])
+    if op.get_bind().dialect.name == "postgresql":  # its statistics would keep samples of forgotten members' words
+        for table, column in (("jobs", "failure"), ("styles", "name"), ("challenges", "style")):
+            op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
