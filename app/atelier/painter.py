@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -120,8 +121,10 @@ def _edit_drawn(request: Edit, engines: Engines, sources: Sources, on_progress: 
 
 
 def _edit_photo(request: Edit, photo: str, engines: Engines, sources: Sources, on_progress: OnProgress) -> Made:
-    editor, options = engines.photo_editor, engine_options(EditOptions, request)
-    picture, inversion = sources.picture(photo, None), sources.recall(photo, editor.STATE_VERSION)
+    with ThreadPoolExecutor(1) as beside:  # the photo is decoded while any model loads
+        decoding = beside.submit(sources.picture, photo, None)
+        editor, options = engines.photo_editor, engine_options(EditOptions, request)
+    picture, inversion = decoding.result(), sources.recall(photo, editor.STATE_VERSION)
     start, started = sources.state(request.start) if request.start else None, time.perf_counter()
     result = editor.edit(
         picture, options, face=request.chosen_face, inversion=inversion, start=start, on_progress=on_progress

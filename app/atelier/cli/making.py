@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from atelier.cli.flags import AddCommand, add_flags, given_pictures, given_values
+from atelier.cli.importing import importing
 from atelier.cli.terminal import progress_bar, tell
-from atelier.importing import importing
 from atelier_core.commands.faces import Edit, Face, Morph
 from atelier_core.commands.stylize import Stylize
 from atelier_core.community.swatches import built_in_styles
