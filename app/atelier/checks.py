@@ -46,6 +46,9 @@ def _storage(settings: BotSettings) -> Iterator[Finding]:
             census = storage.database.read(take_census)
             state = f"{sum(census.unfinished.values())} unfinished jobs, {len(census.workers)} workers alive"
             yield Finding("Database", f"{storage.database} ({state})")
+            for worker in census.workers:
+                if worker.fault:
+                    yield Finding(f"The worker on {worker.host}", "keeps trying to get its models", worker.fault)
             try:
                 storage.files.get(storage.files.put(b"Can Atelier write here?"))
                 yield Finding("Files", f"{storage.files.blobs} ({census.stored_bytes / 10**6:,.0f} MB)")

@@ -6,4 +6,8 @@ class EngineError(Exception):
 
 
 class ModelError(EngineError):
-    """A model is missing, damaged or could not be downloaded. The message is for the operator."""
+    """A model is missing or damaged. The message is for the operator."""
+
+
+class DownloadError(ModelError):
+    """A model could not be downloaded. Unlike the others, this may pass by itself."""

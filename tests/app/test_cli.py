@@ -1,6 +1,7 @@
 """The command line, without models."""
 
 import json
+import signal
 import subprocess
 import sys
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from atelier.cli.main import main
+from atelier.worker.presence import Presence
 from atelier_core.queue.job import State, find_job
 from tests.support.jobs import submit
 from tests.support.scenes import PHOTO
@@ -22,13 +24,13 @@ def modules_after(code):
 
 
 def test_help_needs_neither_torch_nor_a_database():
-    loaded = modules_after("from atelier.cli.main import build_parser; build_parser().format_help()")
+    loaded = modules_after("from atelier.cli.parser import build_parser; build_parser().format_help()")
     assert not {"torch", "sqlalchemy", "discord", "PIL"} & set(loaded)
 
 
 def test_the_bot_never_imports_torch():
     adapters = ", ".join(f"atelier_bot.{name}.adapter" for name in ("discord", "slack", "studio"))
-    loaded = modules_after(f"import atelier.cli.main, atelier.checks, atelier_bot.service, {adapters}")
+    loaded = modules_after(f"import atelier.cli.parser, atelier.checks, atelier_bot.service, {adapters}")
     assert not {"torch", "numpy", "atelier_engine"} & set(loaded)
 
 
@@ -76,6 +78,16 @@ def test_a_slip_in_a_file_name_is_refused_before_torch_loads():
     assert "torch" not in modules_after(code)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_ctrl_c_among_the_first_imports_prints_nothing():
+    code = """import signal, sys
+sys.addaudithook(lambda event, of: event == "import" and of[0] == "pydantic" and signal.raise_signal(signal.SIGINT))
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import atelier.__main__"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (-signal.SIGINT, "", "")
+
+
 @pytest.mark.parametrize(("line", "printed"), [("", "usage: atelier"), ("--version", version("atelier-bot"))])
 def test_with_no_command_it_introduces_itself(line, printed, capsys):
     assert main(line.split()) == 0
@@ -107,15 +119,19 @@ def test_backup_and_restore_move_an_installation(storage, monkeypatch, capsys):
 
 
 def test_health_asks_for_a_worker_on_this_machine(storage, easel):
-    from atelier.worker.presence import presence
-    from atelier_core.queue.workers import living_workers
-
     assert main(["health"]) == 1
-    with presence(storage.database, "cpu", 60):
-        while len(storage.database.read(living_workers)) < 2:
-            pass
+    with Presence(storage.database, "cpu", 60) as presence:
+        presence.be_ready()
         assert main(["health"]) == 0
     assert main(["health"]) == 1
+
+
+def test_doctor_repeats_why_a_worker_has_no_models(storage, monkeypatch, capsys):
+    monkeypatch.setenv("ATELIER_MODELS_DIR", "models")
+    with Presence(storage.database, "cpu", 60) as presence:
+        presence.report("Could not download VGG16.")
+        assert main(["doctor"]) == 1
+    assert "Could not download VGG16." in capsys.readouterr().out
 
 
 def test_doctor_gives_a_remedy_for_each_fault(monkeypatch, capsys):

@@ -9,7 +9,7 @@ from PIL import Image
 
 from atelier.painter import Made
 from atelier.stopping import on_stop
-from atelier.worker.presence import presence
+from atelier.worker.presence import Presence
 from atelier.worker.worker import Worker
 from atelier_core.errors import RefusalError
 from atelier_core.logs import configure_logs
@@ -43,7 +43,7 @@ def run_worker():
     with (
         suppress(KeyboardInterrupt),
         open_storage(settings) as storage,
-        presence(storage.database, "a stand-in", settings.lease_seconds) as be_ready,
+        Presence(storage.database, "a stand-in", settings.lease_seconds) as presence,
     ):
-        be_ready()
+        presence.be_ready()
         Worker(storage, settings, paint, "a stand-in").run()

@@ -20,6 +20,7 @@ from atelier_core.errors import LeaseLostError, RefusalError
 from atelier_core.logs import about_job
 from atelier_core.queue import leases
 from atelier_core.queue.leases import Lease
+from atelier_core.queue.lines import QUICK_SECONDS, STINT_SECONDS
 from atelier_core.settings import Settings
 from atelier_core.storage.opening import Storage
 from atelier_engine.errors import EngineError, ModelError
@@ -32,10 +33,6 @@ Paint = Callable[[Request, Sources, OnProgress], Made]
 OUTAGE_SECONDS = 1
 STORAGE_TRIES = 40
 """About six minutes of them. A fault that lasts longer may be the job's own, and must not hold its member for ever."""
-QUICK_SECONDS = 20
-"""A job estimated at no more than this may run in the middle of one that has longer than this to go."""
-STINT_SECONDS = 4
-"""The least that a long job runs between two such interruptions, so that it always gets on."""
 
 
 class Worker:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 
-from atelier_engine.errors import ModelError
+from atelier_engine.errors import DownloadError, ModelError
 from atelier_engine.models.catalogue import Model
 from atelier_engine.models.sources import HubRepository
 
@@ -82,14 +82,14 @@ class ModelStore:
             self._announce(model.notice)
         size = f" ({model.megabytes:g} MB)" if model.megabytes else ""
         self._announce(f"Downloading {model.name}{size} to {self.folder}.")
-        remedy = f"run `atelier models pull` to try again, or put {model.file_name} in {self.folder} yourself."
+        remedy = f"check the connection, or put {model.file_name} in {self.folder} yourself."
         try:
             model.source.download(model.file_name, staging)
         except Exception as error:  # the hub's client raises its HTTP library's errors, which differ by version
             cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
-            raise ModelError(f"Could not download {model.name} from {model.source} ({cause}): {remedy}") from error
+            raise DownloadError(f"Could not download {model.name} from {model.source} ({cause}): {remedy}") from error
         if not self._is_genuine(model, staging / model.file_name):
-            raise ModelError(f"The download of {model.name} from {model.source} has the wrong checksum: {remedy}")
+            raise DownloadError(f"The download of {model.name} from {model.source} has the wrong checksum: {remedy}")
         return staging / model.file_name
 
     def _is_genuine(self, model: Model, path: Path) -> bool:

@@ -12,7 +12,7 @@ import pytest
 from huggingface_hub import constants
 from safetensors.numpy import load_file, save_file
 
-from atelier_engine.errors import ModelError
+from atelier_engine.errors import DownloadError, ModelError
 from atelier_engine.models.catalogue import CLIP, DINOV2, MOBILE_STYLEGAN, VGG16, YUNET, Conversion, Model
 from atelier_engine.models.sources import HubRepository, Wheel
 from atelier_engine.models.store import ModelStore
@@ -108,7 +108,7 @@ def test_a_file_that_changes_is_named_and_left_alone(hub, tmp_path, damaged):
 def test_a_download_cut_short_is_not_kept_and_the_next_succeeds(hub, tmp_path):
     store = ModelStore(tmp_path)
     hub.body = WEIGHTS[:100]
-    with pytest.raises(ModelError, match="wrong checksum"):
+    with pytest.raises(DownloadError, match="wrong checksum"):
         store.path(MODEL)
     assert not store.has(MODEL)
     hub.body = WEIGHTS
@@ -132,7 +132,9 @@ def test_stores_that_start_at_once_share_one_download(hub, tmp_path):
 
 
 def test_a_failed_download_says_where_to_put_the_file(hub, tmp_path):
-    with pytest.raises(ModelError, match=r"Could not download Tiny from .*tests/tiny .* put absent\.bin in") as refusal:
+    with pytest.raises(
+        DownloadError, match=r"Could not download Tiny from .*tests/tiny .* put absent\.bin in"
+    ) as refusal:
         ModelStore(tmp_path).path(replace(MODEL, file_name="absent.bin"))
     assert "\n" not in str(refusal.value)
 
