@@ -5,6 +5,7 @@ import shutil
 from functools import cache
 
 import pytest
+from sqlalchemy import Dialect, Engine, event
 
 from atelier_core.settings import BotSettings
 from atelier_core.storage.opening import open_storage
@@ -14,6 +15,25 @@ MACHINE_SETTINGS = ("ATELIER_MODELS_DIR", "ATELIER_DEVICE", "ATELIER_PRECISION")
 
 on_both_databases = pytest.mark.parametrize("backend", ["sqlite", "postgresql"], indirect=True)
 on_both_backends = pytest.mark.parametrize("backend", ["sqlite and a folder", "postgresql and s3"], indirect=True)
+
+
+class CompiledStatements(dict):
+    """SQLAlchemy's cache, for all the tests. Each has its own engine, and would spend a fifth of its time compiling."""
+
+    def get(self, key):
+        return super().get(self._for_any_engine(key))
+
+    def __setitem__(self, key, statement):
+        super().__setitem__(self._for_any_engine(key), statement)
+
+    def _for_any_engine(self, key):
+        return tuple(part.name if isinstance(part, Dialect) else part for part in key)
+
+
+@cache
+def share_compiled_statements():
+    statements = CompiledStatements()
+    event.listen(Engine, "engine_connect", lambda db: db.execution_options(compiled_cache=statements))
 
 
 def running(server):
@@ -47,6 +67,7 @@ def backend(request):
 @pytest.fixture
 def settings(tmp_path, monkeypatch, backend):
     """They are in the environment too, for child processes."""
+    share_compiled_statements()
     for name in [name for name in os.environ if name.startswith("ATELIER_") and name not in MACHINE_SETTINGS]:
         monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)

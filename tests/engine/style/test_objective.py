@@ -6,8 +6,6 @@ import pytest
 import torch
 import torch.nn.functional as F
 from safetensors import safe_open
-from torchvision.models import vgg16
-from torchvision.transforms.functional import normalize
 
 from atelier_engine.device import Device, has_bfloat16_units
 from atelier_engine.models.catalogue import VGG16
@@ -32,6 +30,8 @@ SHAPES = [(75, 110), (38, 55)]
 
 @pytest.fixture(scope="module")
 def plain_vgg(model_store, device):
+    from torchvision.models import vgg16  # seconds that a run without models need not spend
+
     with torch.device("meta"):
         layers = vgg16().features
     with safe_open(model_store.path(VGG16), "pt") as weights:
@@ -50,7 +50,8 @@ def network(model_store, device):
 
 def plain_features(plain_vgg, picture):
     """The output of every ReLU, in order, as [C, H, W]."""
-    x, found = normalize(picture, (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)), []
+    mean, deviation = picture.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
+    x, found = (picture - mean) / deviation, []
     for module in plain_vgg[:-1]:
         x = module(x)
         if isinstance(module, torch.nn.ReLU):
