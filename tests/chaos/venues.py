@@ -74,10 +74,6 @@ class DiscordVenue:
         command, values = ("edit", {"prompt": prompt}) if prompt else ("stylize", pictures_for(member, photo))
         return await self.server.slash(channel, str(member), command, seed=member, **values)
 
-    def refused_to_tell(self, member):
-        """An interaction can be answered in any channel."""
-        return False
-
     def set_closed(self, channel, is_closed):
         (self.server.closed.add if is_closed else self.server.closed.discard)(channel)
 
@@ -164,10 +160,6 @@ class SlackVenue:
                 return True
         return False
 
-    def refused_to_tell(self, member):
-        whispers = self.server.called("chat.postEphemeral")
-        return any(call.error and call.arguments["user"] == f"U{member}" for call in whispers)
-
     def set_closed(self, channel, is_closed):
         (self.server.channels.discard if is_closed else self.server.channels.add)(channel)
 
@@ -181,4 +173,5 @@ class SlackVenue:
         kept = [self.server.files[file] for file in post.files if file in self.server.files]
         files = {file["info"]["name"]: file["data"] for file in kept}
         first, last = json.dumps(self.server.first_contents[post.ts]), json.dumps(post.content)
-        return Sighting(post.channel, post.at, first, last, files, post.deleted, post.only_for)
+        only_for = f"U{post.channel[1:]}" if post.channel.startswith("D") else post.only_for
+        return Sighting(post.channel, post.at, first, last, files, post.deleted, only_for)

@@ -140,8 +140,6 @@ class Case:
         return f"acknowledged, then silence: {self._cause_of_silence(request.at)}"
 
     def _cause_of_silence(self, asked):
-        if self._request.venue.refused_to_tell(self._request.member):
-            return "Atelier was shut out of the channel"
         if self._nearest_blow(asked, asked, asked + LEASE_SECONDS / 4, ["bot killed"]):
             return "bot killed"
         if any(asked <= at <= asked + LEASE_SECONDS for at in self._request.venue.weather.spoiled_at):

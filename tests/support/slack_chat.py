@@ -188,7 +188,7 @@ class SlackChat(Chat):
 
     async def settle(self):
         """Wait until every acknowledged request has been dealt with."""
-        while tasks := self.adapter.listeners.tasks:
+        while tasks := self.adapter.listeners.in_hand.tasks:
             await asyncio.wait(tasks)
             await asyncio.sleep(0)
 

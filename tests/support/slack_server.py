@@ -31,6 +31,8 @@ METHODS = {  # the scope that each needs, and its calls a minute
     "views.open": (None, 100),
     "views.update": (None, 100),
 }
+BURST = 2
+"""Slack allows a channel one post a second, and "short bursts" whose size it does not give. This is the least."""
 TRIGGER_SECONDS = 3
 RESPONSES_PER_URL = 5
 
@@ -163,7 +165,7 @@ class SlackServer:
             raise RefusedError("missing_scope")
         self._count(method, per_minute, self.minute_seconds)
         if method == "chat.postMessage":
-            self._count(self._joined(arguments["channel"]), 1, self.minute_seconds / 60)
+            self._count(self._joined(arguments["channel"]), BURST, BURST * self.minute_seconds / 60)
         if self.errors[method]:
             raise RefusedError(self.errors[method].popleft())
 

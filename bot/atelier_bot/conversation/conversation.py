@@ -1,25 +1,23 @@
 """The calls that an adapter makes. Each answers through its exchange, whatever goes wrong."""
 
 import asyncio
-import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlalchemy import Connection
 
 from atelier_bot.conversation import members, styles
+from atelier_bot.conversation.answering import answering
 from atelier_bot.conversation.moderation import moderate
 from atelier_bot.conversation.submitting import Submitter
-from atelier_bot.conversation.turn import Turn, WrongChannelError
-from atelier_bot.messages import Channel, Message, Moment
+from atelier_bot.conversation.turn import Turn
+from atelier_bot.messages import Message
 from atelier_bot.platform import Exchange, Origin, Platform, Upload, Value
 from atelier_bot.records import Records
 from atelier_bot.wording import help as help_wording
 from atelier_bot.wording import jobs as job_wording
 from atelier_bot.wording.buttons import LABELS, Action, remixes_of
-from atelier_bot.wording.phrases import joined
 from atelier_core.commands.base import Command, Request
 from atelier_core.commands.catalogue import COMMANDS
 from atelier_core.commands.faces import Edit
@@ -31,14 +29,12 @@ from atelier_core.commands.stylize import StyleDelete, StyleFeature, StyleList
 from atelier_core.community import rules
 from atelier_core.community.styles import styles_of
 from atelier_core.community.swatches import built_in_styles
-from atelier_core.errors import DuplicateError, RefusalError, TryLaterError
+from atelier_core.errors import RefusalError
 from atelier_core.pictures import check_size
 from atelier_core.queue import outbox
 from atelier_core.queue.job import UNFINISHED, Job, State, find_job, jobs_of
 from atelier_core.queue.turns import spots_of
 from atelier_core.settings import BotSettings
-
-log = logging.getLogger(__name__)
 
 HANDLERS: dict[type[Command], Callable[[Turn, Any], Awaitable[None]]] = {
     Queue: members.show_queue,
@@ -229,26 +225,3 @@ async def _acknowledge(origin: Origin, exchange: Exchange, *, public: bool) -> N
     if public and origin.obstacle:
         raise RefusalError(origin.obstacle)
     await exchange.acknowledge(public=public)
-
-
-@asynccontextmanager
-async def answering(exchange: Exchange) -> AsyncIterator[None]:
-    try:
-        yield
-    except DuplicateError:
-        return  # it was answered the first time
-    except TryLaterError as refusal:
-        answer = Message.of(f"{refusal} ", Moment(refusal.retry_at), ".")
-    except WrongChannelError as refusal:
-        answer = Message.of(f"{refusal} ", *joined([Channel(channel) for channel in refusal.channels[:20]]), ".")
-    except RefusalError as refusal:
-        answer = Message.of(str(refusal))
-    except Exception:
-        log.exception("A request failed")
-        answer = Message.of("Something went wrong on Atelier's side; please try again.")
-    else:
-        return
-    try:
-        await exchange.whisper(answer)
-    except Exception:
-        log.exception("A refusal could not be sent")

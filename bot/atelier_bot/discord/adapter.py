@@ -1,6 +1,5 @@
 """The Discord adapter: signing in, registering commands, and the connection."""
 
-import asyncio
 from http import HTTPStatus
 from typing import Any
 
@@ -8,6 +7,7 @@ import aiohttp
 import discord
 
 from atelier_bot.adapter import Finding
+from atelier_bot.conversation.answering import InHand
 from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.discord import slash
 from atelier_bot.discord.actions import MessageActions
@@ -25,7 +25,6 @@ PACE = Pace(running=5, waiting=20, community=1.5)
 """However many jobs wait, a server gets at most four edits in any five seconds."""
 CALLS_PER_SECOND = 40
 """Discord allows a bot 50. Answers to interactions do not count."""
-PARTING_SECONDS = 3
 
 IN_SERVERS, IN_DIRECT_MESSAGES = 0, 1
 INSTALLED_IN_SERVER = 0
@@ -44,7 +43,7 @@ class DiscordAdapter(Posts):
         super().__init__(self.client, calls_per_second)
         self.profile = Profile("discord", pace, settings.discord_servers, settings.discord_direct_messages)
         self._settings = settings
-        self._answers: set[asyncio.Task[Any]] = set()
+        self._in_hand = InHand()
 
     async def open(self, conversation: Conversation) -> str:
         actions = MessageActions(self.client, conversation)
@@ -60,14 +59,11 @@ class DiscordAdapter(Posts):
             self.client.http.connector = discord.utils.MISSING
             raise UnavailableError(f"Discord could not be reached ({str(error) or 'no answer'}).") from None
         self._layout = Layout(Markup(conversation.commands, ids), conversation.read_file)
-        router = Router(conversation, actions, self._layout)
+        router = Router(conversation, actions, self._layout, self._in_hand)
 
         @self.client.event
         async def on_interaction(interaction: discord.Interaction) -> None:
-            answer = asyncio.create_task(router.answer(interaction))
-            self._answers.add(answer)
-            answer.add_done_callback(self._answers.discard)
-            await answer
+            await router.answer(interaction)
 
         return f"Discord: signed in as {self.client.user}. Invite it with {invite_link(application.id)}"
 
@@ -81,10 +77,7 @@ class DiscordAdapter(Posts):
                     raise
 
     async def close(self) -> None:
-        if self._answers:  # one that is cut off leaves its member looking at "thinking"
-            await asyncio.wait(self._answers, timeout=PARTING_SECONDS)
-        for answer in self._answers:
-            answer.cancel()
+        await self._in_hand.finish()
         await self.client.close()
 
     async def diagnose(self) -> list[Finding]:

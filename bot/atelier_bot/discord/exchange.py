@@ -12,7 +12,7 @@ from atelier_bot.discord.permissions import obstacle
 from atelier_bot.discord.pictures import FILE_BYTES
 from atelier_bot.discord.posts import receipt_of
 from atelier_bot.messages import Message
-from atelier_bot.platform import Origin
+from atelier_bot.platform import Origin, UnreachableError
 from atelier_core.errors import DuplicateError
 
 ALREADY_ANSWERED = 40060
@@ -76,6 +76,15 @@ class DiscordExchange:
         return receipt_of(self._interaction.guild_id, await self._stop_thinking(message))
 
     async def whisper(self, message: Message) -> None:
+        try:
+            await self._whisper(message)
+        except discord.NotFound as error:  # the interaction has expired
+            raise UnreachableError(str(error)) from error
+
+    async def is_moderator(self) -> bool:
+        return self._interaction.permissions.manage_messages
+
+    async def _whisper(self, message: Message) -> None:
         if not self._is_thinking:
             await self._send_privately(message)
         elif not self._is_public:
@@ -86,10 +95,8 @@ class DiscordExchange:
             try:
                 await self._send_privately(message)
             finally:
-                await self._interaction.delete_original_response()
-
-    async def is_moderator(self) -> bool:
-        return self._interaction.permissions.manage_messages
+                with suppress(discord.HTTPException, aiohttp.ClientError):  # or the answer would be sent again
+                    await self._interaction.delete_original_response()
 
     async def _stop_thinking(self, message: Message) -> discord.Message:
         drawing = await self._layout.draw(message)

@@ -1,9 +1,12 @@
 """Takes each interaction to the conversation. It goes by names and ids alone, so nothing dies with a restart."""
 
+import asyncio
+
 import discord
 from discord import InteractionType
 
-from atelier_bot.conversation.conversation import Conversation, answering
+from atelier_bot.conversation.answering import InHand
+from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.discord import forms, slash
 from atelier_bot.discord.actions import MessageActions
 from atelier_bot.discord.exchange import DiscordExchange, origin_of, unless_answered
@@ -14,16 +17,20 @@ from atelier_core.commands.moderation import SetReports
 
 
 class Router:
-    def __init__(self, conversation: Conversation, actions: MessageActions, layout: Layout) -> None:
+    def __init__(self, conversation: Conversation, actions: MessageActions, layout: Layout, in_hand: InHand) -> None:
+        self._in_hand = in_hand
         self._conversation = conversation
         self._actions = actions
         self._layout = layout
 
-    async def answer(self, interaction: discord.Interaction) -> None:
+    def answer(self, interaction: discord.Interaction) -> asyncio.Task[None]:
         exchange = DiscordExchange(interaction, self._layout)
-        async with answering(exchange):
+
+        async def route() -> None:
             with unless_answered():
                 await self._route(interaction, interaction.data or {}, exchange)
+
+        return self._in_hand.start(exchange, route())
 
     async def _route(self, interaction: discord.Interaction, data: Payload, exchange: DiscordExchange) -> None:
         conversation, client, origin = self._conversation, interaction.client, origin_of(interaction)

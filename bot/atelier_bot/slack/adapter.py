@@ -69,7 +69,7 @@ class SlackAdapter:
         self._closing.callback(people.close)
         self._posts = Posts(web, workspace, people, transfers)
         self.listeners = Listeners(conversation, Link(web, workspace, people, transfers, self._posts))
-        self._closing.push_async_callback(self.listeners.finish)
+        self._closing.push_async_callback(self.listeners.in_hand.finish)
 
         app_token = APP_TOKEN.read(self._settings.slack_app_token)
         self._socket = AsyncSocketModeHandler(

@@ -66,7 +66,10 @@ class SlackExchange:
                 if receipt.channel != self.channel:
                     await self._mention_in_passing("I have sent it to you as a direct message, with its pictures.")
                 return str(receipt)
-        await self._show_briefly(message)
+        try:
+            await self._show_briefly(message)
+        except UnreachableError:  # Atelier is shut out of the channel, and the request has no address that works
+            return str(await self.link.posts.send(self.member, "", replace(message, files=()), Urgency.ANSWER))
         return None
 
     async def is_moderator(self) -> bool:
@@ -93,11 +96,13 @@ class SlackExchange:
                 "chat.postEphemeral", channel=self.channel, user=self.member, thread_ts=self.thread, **content
             )
 
-        if not self.response_url:
-            await by_api()
-            return
-        first, second = (by_api, by_url) if self.thread else (by_url, by_api)
+        if self.response_url and not self.thread:
+            with suppress(*FAILURES):
+                return await by_url()
         try:
-            await first()
+            await by_api()
         except FAILURES:
-            await second()
+            if self.response_url and self.thread:
+                with suppress(*FAILURES):
+                    return await by_url()
+            raise

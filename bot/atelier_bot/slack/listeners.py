@@ -3,15 +3,15 @@
 import asyncio
 import re
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.web.async_client import AsyncWebClient
 
-from atelier_bot.conversation.conversation import Conversation, answering
-from atelier_bot.slack.blocks import MORE, PRESS
+from atelier_bot.conversation.answering import InHand
+from atelier_bot.conversation.conversation import Conversation
+from atelier_bot.slack.blocks import PRESS
 from atelier_bot.slack.exchange import SlackExchange
 from atelier_bot.slack.forms import FORM, SWITCH_COMMAND, Memo
 from atelier_bot.slack.link import Link
@@ -23,7 +23,6 @@ Handler = Callable[[Json, SlackExchange], Awaitable[None]]
 EVENTS = ("app_mention", "message.im")
 TYPED_SUBTYPES = (None, "file_share", "thread_broadcast")
 REMEMBERED_MESSAGES = 1000
-PARTING_SECONDS = 3
 HOLDING_SECONDS = 1.5
 """Half the time that Slack allows for an acknowledgement."""
 
@@ -33,7 +32,7 @@ class Listeners:
         self._link = link
         self._requests = Requests(conversation, link)
         self._heard: deque[int] = deque(maxlen=REMEMBERED_MESSAGES)
-        self.tasks: set[asyncio.Task[None]] = set()
+        self.in_hand = InHand()
         self.app = _new_app(link)
         for event in EVENTS:
             self.app.event(event.partition(".")[0])(self._on_message)
@@ -45,14 +44,6 @@ class Listeners:
         self.app.action(re.compile(f"^{PRESS}:"))(self._on_press)
         self.app.action(re.compile(f"^{SWITCH_COMMAND}:"))(self._on_form)
         self.app.view(FORM)(self._on_form)
-
-    async def finish(self) -> None:
-        """Slack will not send an acknowledged request again, so those in hand get a moment to end."""
-        if self.tasks:
-            await asyncio.wait(self.tasks, timeout=PARTING_SECONDS)
-        for task in self.tasks:
-            task.cancel()
-        await asyncio.gather(*self.tasks, return_exceptions=True)
 
     async def _on_message(self, body: Json, event: Json, context: AsyncBoltContext) -> None:
         if event.get("subtype") not in TYPED_SUBTYPES or "bot_id" in event or "user" not in event:
@@ -85,8 +76,6 @@ class Listeners:
     async def _on_press(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
         await ack()
         self._start(self._requests.press, body, self._under_message(body, context))
-        if body["actions"][0]["action_id"] == MORE and "message" in body:  # an ephemeral one is not sent back
-            self._spawn(self._requests.reset_menu(body))
 
     async def _on_form(self, ack: AsyncAck, body: Json, context: AsyncBoltContext) -> None:
         await ack()
@@ -107,17 +96,7 @@ class Listeners:
         return named if workspace.is_organisation and named else workspace.id
 
     def _start(self, handler: Handler, payload: Json, exchange: SlackExchange) -> asyncio.Task[None]:
-        async def handle() -> None:
-            async with answering(exchange):  # Slack never retries what was acknowledged, so the member must be told
-                await handler(payload, exchange)
-
-        return self._spawn(handle())
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self.tasks.add(task)
-        task.add_done_callback(self.tasks.discard)
-        return task
+        return self.in_hand.start(exchange, handler(payload, exchange))
 
 
 def _new_app(link: Link) -> AsyncApp:

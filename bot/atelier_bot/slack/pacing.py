@@ -4,7 +4,7 @@ import asyncio
 import heapq
 import itertools
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from enum import IntEnum
 
 
@@ -58,3 +58,21 @@ class Gate:
                 called.set_result(None)
                 return
         self._free += 1
+
+
+class ChannelGate:
+    """One post in every `seconds` on average. Slack allows short bursts, so a result may be the second of a pair."""
+
+    def __init__(self, seconds: float) -> None:
+        self._singly = Gate(1, seconds)
+        self._in_pairs = Gate(2, 2 * seconds)
+
+    @property
+    def backlog(self) -> int:
+        return self._singly.backlog + self._in_pairs.backlog
+
+    @asynccontextmanager
+    async def turn(self, urgency: Urgency) -> AsyncIterator[None]:
+        spaced = nullcontext() if urgency is Urgency.RESULT else self._singly.turn(urgency)
+        async with spaced, self._in_pairs.turn(urgency):
+            yield

@@ -5,6 +5,8 @@ import logging
 from contextlib import suppress
 from dataclasses import replace
 
+from slack_sdk.errors import SlackApiError
+
 from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.messages import Message
 from atelier_bot.platform import Place, StatusGoneError
@@ -13,7 +15,7 @@ from atelier_bot.slack.pacing import Urgency
 from atelier_bot.slack.people import People
 from atelier_bot.slack.receipts import Receipt
 from atelier_bot.slack.transfers import Transfers
-from atelier_bot.slack.web import FAILURES, NoThreadError, Web
+from atelier_bot.slack.web import FAILURES, OUTAGES, NoThreadError, Web, error_code
 from atelier_bot.slack.workspace import Json, Workspace
 
 log = logging.getLogger(__name__)
@@ -97,7 +99,13 @@ class Posts:
         if not where.channel.startswith("D"):
             return None
         method = "conversations.replies" if where.thread else "conversations.history"
-        for each in (await self._web.call(method, Urgency.RESULT, channel=where.channel, ts=where.thread))["messages"]:
+        try:
+            said = await self._web.call(method, Urgency.RESULT, channel=where.channel, ts=where.thread)
+        except SlackApiError as error:
+            if error_code(error) in OUTAGES:
+                raise
+            return None  # Slack will never say, and a repeat is better than no result
+        for each in said["messages"]:
             if any(block.get("block_id") == nonce for block in each.get("blocks", ())):
                 return replace(where, ts=each["ts"])
         return None

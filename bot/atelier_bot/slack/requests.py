@@ -1,5 +1,6 @@
 """Turning each kind of Slack payload into a call on the conversation."""
 
+import asyncio
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +12,7 @@ from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.messages import Message, Usage
 from atelier_bot.platform import UNKNOWN_POSTER, UnreachableError, Upload, Value
 from atelier_bot.slack import forms, parsing
+from atelier_bot.slack.blocks import MORE
 from atelier_bot.slack.exchange import SlackExchange
 from atelier_bot.slack.forms import Memo, Posted
 from atelier_bot.slack.link import Link
@@ -78,6 +80,9 @@ class Requests:
         await self._link.web.call("views.update", view_id=body["view"]["id"], view=await self._form(exchange, memo, {}))
 
     async def press(self, body: Json, exchange: SlackExchange) -> None:
+        await asyncio.gather(self._press(body, exchange), self._reset_menu(body))
+
+    async def _press(self, body: Json, exchange: SlackExchange) -> None:
         action = body["actions"][0]
         button = action.get("selected_option", action)["value"]
         if form := self._conversation.form_for(button):
@@ -85,9 +90,11 @@ class Requests:
         else:
             await self._conversation.press(exchange.origin, button, exchange)
 
-    async def reset_menu(self, body: Json) -> None:
+    async def _reset_menu(self, body: Json) -> None:
         """A select keeps showing its choice until its block gets a new id, and More must be ready for the next."""
-        message = body["message"]
+        message = body.get("message")  # an ephemeral one is not sent back
+        if body["actions"][0]["action_id"] != MORE or not message:
+            return
         blocks = [{field: block[field] for field in block if field != "block_id"} for block in message["blocks"]]
         with suppress(*FAILURES):
             fresh = {"replace_original": True, "text": message["text"], "blocks": blocks}

@@ -11,13 +11,12 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from atelier_bot.adapter import Finding
-from atelier_bot.slack.web import METHODS, error_code
+from atelier_bot.slack.web import METHODS, OUTAGES, error_code
 from atelier_bot.slack.workspace import Workspace
 from atelier_core.errors import RefusalError
 from atelier_core.settings import BotSettings
 
 SCOPES = {"commands", "app_mentions:read"} | {method.scope for method in METHODS.values() if method.scope}
-OUTAGES = ("", "ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 
 
 class SetUpError(RefusalError):

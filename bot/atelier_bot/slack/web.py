@@ -16,7 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from atelier_bot.delivery.errand import current_errand
 from atelier_bot.platform import StatusGoneError, TooLargeError, UnreachableError
-from atelier_bot.slack.pacing import Gate, Urgency
+from atelier_bot.slack.pacing import ChannelGate, Gate, Urgency
 from atelier_bot.slack.workspace import Json
 from atelier_core.errors import AtelierError
 
@@ -62,6 +62,7 @@ ERRORS: dict[type[AtelierError], tuple[str, ...]] = {
         *("channel_not_found", "not_in_channel", "invalid_channel", "is_archived", "is_inactive", "ekm_access_denied"),
         *("restricted_action", "restricted_action_read_only_channel", "restricted_action_thread_only_channel"),
         *("messages_tab_disabled", "app_access_restricted", "user_not_found", "user_not_in_channel"),
+        "no_permission",
     ),
     StatusGoneError: ("message_not_found", "cant_update_message", "cant_delete_message", "edit_window_closed"),
     # Lighter files end in none at all, so a workspace that forbids uploads is still told what became of its job.
@@ -76,9 +77,10 @@ ERRORS: dict[type[AtelierError], tuple[str, ...]] = {
     ),
     NoFileError: (
         *("file_not_found", "file_deleted", "not_visible", "access_denied"),
-        *("cant_delete_file", "file_deleting_disabled"),
+        *("cant_delete_file", "delete_not_allowed", "file_deleting_disabled"),
     ),
 }
+OUTAGES = ("", "ratelimited", "internal_error", "fatal_error", "service_unavailable", "request_timeout")
 FAILURES = (AtelierError, SlackApiError, aiohttp.ClientError, TimeoutError)
 """All that a call raises through no fault in Atelier."""
 
@@ -100,7 +102,8 @@ class Web:
             name: Gate(method.per_minute // method.spread, minute_seconds / method.spread)
             for name, method in METHODS.items()
         }
-        self.channels: dict[str, Gate] = defaultdict(lambda: Gate(1, minute_seconds / POSTS_PER_CHANNEL_MINUTE))
+        post_seconds = minute_seconds / POSTS_PER_CHANNEL_MINUTE
+        self.channels: dict[str, ChannelGate] = defaultdict(lambda: ChannelGate(post_seconds))
 
     async def call(self, method: str, urgency: Urgency = Urgency.ANSWER, /, **arguments: Any) -> Json:
         """Arguments that are None or empty are left out."""
@@ -127,7 +130,7 @@ class Web:
         """Answer through a request's own address, which works even where Atelier is no member."""
         async with self.session.post(response_url, json=message, proxy=self.client.proxy) as response:
             if not response.ok:  # aiohttp's own error would put the address, which is a secret, in the log
-                raise UnreachableError(f"response_url: HTTP {response.status}")
+                raise AtelierError(f"response_url: HTTP {response.status}")
 
 
 def error_code(error: SlackApiError) -> str:

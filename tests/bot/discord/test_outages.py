@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import AsyncExitStack, suppress
+from unittest import mock
 
 import discord
 import pytest
@@ -11,6 +12,7 @@ from pydantic import SecretStr
 
 from atelier_bot.discord.adapter import DiscordAdapter
 from atelier_bot.service import serve
+from atelier_core.errors import RefusalError
 from tests.support.discord_server import TOKEN, DiscordServer, use_discord_at
 
 
@@ -93,6 +95,15 @@ async def test_an_acknowledgement_that_arrived_in_spite_of_its_errors_still_gets
     server.drops += drops
     await server.slash(server.art, "5", "edit", prompt="sad")
     await until(lambda: showing(server, "cancel:1"))
+
+
+@pytest.mark.parametrize("call", ["/@original", tuple("0123456789")], ids=["the blank", "the follow-up"])
+async def test_a_refusal_outlasts_a_dropped_connection(server, monkeypatch, call):
+    monkeypatch.setattr("atelier_bot.conversation.submitting.complete", mock.AsyncMock(side_effect=RefusalError("Nay")))
+    await server.add_bot()
+    server.drops.append((call, False))
+    await server.slash(server.art, "5", "edit", prompt="sad")
+    await until(lambda: showing(server, "Nay") and not showing(server, "…") and not server.drops)
 
 
 @pytest.mark.parametrize("call", ["/users/@me", "/commands"])

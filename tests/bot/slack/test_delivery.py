@@ -136,6 +136,16 @@ async def test_a_post_that_slack_can_be_asked_about_is_made_once_though_its_answ
     assert words.ts in storage.database.read(outbox.result_receipt, job.id)
 
 
+async def test_a_private_result_comes_though_slack_will_not_have_the_conversation_read(chat, easel, monkeypatch):
+    monkeypatch.setattr("atelier_core.queue.outbox.LONGEST_BACKOFF_SECONDS", 0)
+    await chat.send("edit", prompt="sad", private=True)
+    chat.server.errors["chat.postMessage"].append(503)
+    chat.server.errors["conversations.history"].extend(["channel_is_limited_access"] * 1000)
+    easel.finish_all()
+    await chat.until(is_result, direct="ann")
+    assert len(chat.server.called("conversations.history")) == 1
+
+
 async def test_erasing_a_job_reaches_a_picture_whose_words_never_came(chat, easel, storage):
     await chat.send("edit", prompt="sad")
     chat.server.errors["chat.postMessage"].extend([503] * 9)
@@ -280,15 +290,16 @@ async def test_a_channel_that_takes_no_files_still_gets_the_words(chat, easel, e
     assert "could not be uploaded" in (await finished(chat, easel)).text
 
 
-@pytest.mark.parametrize("error", ["ekm_access_denied", "restricted_action_thread_only_channel"])
+@pytest.mark.parametrize("error", ["ekm_access_denied", "no_permission", "restricted_action_thread_only_channel"])
 async def test_no_job_is_queued_for_a_channel_that_is_closed(chat, easel, error):
     chat.server.errors["chat.postMessage"].append(error)
     assert "cannot post here" in (await chat.send("edit", prompt="sad")).text
     assert easel.claim() is None
 
 
-async def test_messages_come_down_even_where_files_may_not_be_deleted(chat, easel):
+@pytest.mark.parametrize("error", ["file_deleting_disabled", "delete_not_allowed"])
+async def test_messages_come_down_even_where_files_may_not_be_deleted(chat, easel, error):
     result = await finished(chat, easel)
-    chat.server.errors["files.delete"].extend(["file_deleting_disabled"] * 20)
+    chat.server.errors["files.delete"].extend([error] * 20)
     await chat.press(result, "Delete")
     await chat.eventually(lambda _: not standing(chat))

@@ -1,5 +1,7 @@
 """Requests that come as mentions and direct messages."""
 
+import asyncio
+
 import pytest
 
 from atelier_core.errors import RefusalError
@@ -83,6 +85,33 @@ async def test_a_retry_is_not_answered_twice_but_a_corrected_message_is_heard(ch
 async def test_a_crash_after_the_acknowledgement_is_told_to_the_member(chat):
     chat.server.errors["files.info"].append("internal_error")
     assert "Something went wrong" in (await chat.mention("<@UBOT> stylize", {"id": "F0"})).text
+
+
+async def test_a_refusal_is_sent_again_when_slack_fails(chat):
+    chat.server.errors["chat.postEphemeral"].append(503)
+    assert "did you mean strength?" in (await chat.mention("<@UBOT> edit sad strenght=2")).text
+
+
+async def test_a_mention_in_a_channel_that_has_shut_atelier_out_is_answered_directly(chat, easel):
+    chat.server.channels.remove(channel_id("art"))
+    answer = await chat.mention("<@UBOT> edit sad")
+    assert (answer.handle.channel, "cannot post here" in answer.text) == ("DANN", True)
+    assert easel.claim() is None
+
+
+async def test_so_is_a_command_there_whose_response_url_fails(chat):
+    chat.server.channels.remove(channel_id("art"))
+    hook = chat.server.new_hook(channel_id("art"), "UANN", uses=0)
+    await chat.server.push("slash_commands", {**chat.slash_payload("/edit sad"), "response_url": hook})
+    await chat.until(lambda seen: "cannot post here" in seen.text, direct="ann")
+
+
+async def test_a_member_is_told_when_a_restart_cuts_their_request_off(chat, monkeypatch):
+    monkeypatch.setattr("atelier_bot.conversation.answering.PARTING_SECONDS", 0)
+    monkeypatch.setattr("atelier_bot.conversation.submitting.complete", lambda *_: asyncio.Event().wait())
+    await chat.server.push("slash_commands", chat.slash_payload("/edit sad"))
+    await chat.stop()
+    assert [(post.only_for, "restarting" in post.content["text"]) for post in chat.server.posts] == [("UANN", True)]
 
 
 async def test_a_stub_is_looked_up(chat):

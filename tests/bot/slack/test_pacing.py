@@ -1,9 +1,11 @@
 import asyncio
 
+import pytest
+
 from atelier_bot.messages import Message
 from atelier_bot.platform import Place
 from atelier_bot.slack.adapter import PACE
-from atelier_bot.slack.pacing import Gate, Urgency
+from atelier_bot.slack.pacing import ChannelGate, Gate, Urgency
 from atelier_bot.slack.web import METHODS
 from tests.support import slack_server
 from tests.support.slack_chat import SlackChat, channel_id
@@ -24,6 +26,22 @@ async def test_the_most_pressing_call_goes_first_and_a_cancelled_one_loses_no_tu
     assert order == list(Urgency)
 
 
+@pytest.mark.parametrize(
+    ("urgencies", "at_once"),
+    [("ANSWER RESULT RESULT", 2), ("ANSWER ANSWER", 1), ("RESULT RESULT ANSWER", 2)],
+)
+async def test_only_a_result_follows_a_status_at_once_and_no_third_post_does(urgencies, at_once):
+    gate = ChannelGate(3600)
+
+    async def post(urgency):
+        async with gate.turn(Urgency[urgency]):
+            pass
+
+    posts = [asyncio.create_task(post(urgency)) for urgency in urgencies.split()]
+    await asyncio.sleep(0)
+    assert [post.cancel() for post in posts] == [False] * at_once + [True]
+
+
 def test_limits_and_scopes_agree_with_slacks():
     assert {name: (method.scope, method.per_minute) for name, method in METHODS.items()}.items() <= (
         slack_server.METHODS.items()
@@ -34,9 +52,10 @@ def test_limits_and_scopes_agree_with_slacks():
 async def test_a_rush_is_acknowledged_first_exceeds_no_limit_and_lets_a_result_pass(storage, settings, easel):
     patient = settings.model_copy(update={"longest_wait_minutes": 600})
     async with SlackChat(storage, patient, minute_seconds=1) as chat:
-        async with chat.adapter._web.channels[channel_id("art")].turn(Urgency.RESULT):  # no post can go meanwhile
+        gate = chat.adapter._web.channels[channel_id("art")]
+        async with gate.turn(Urgency.RESULT), gate.turn(Urgency.RESULT):  # no post can go meanwhile
             assert len(await chat.rush(100)) == 100
-            await chat.eventually(lambda _: chat.adapter._web.channels[channel_id("art")].backlog == 100, timeout=60)
+            await chat.eventually(lambda _: gate.backlog == 100, timeout=60)
             result = asyncio.create_task(chat.adapter.post(Place(channel_id("art")), Message.of("Result"), nonce=""))
             await asyncio.sleep(0.05)
         await asyncio.gather(result, chat.settle())
@@ -57,5 +76,6 @@ async def test_a_flood_of_one_method_stays_within_its_limit(storage, settings):
 async def test_a_member_and_their_direct_channel_share_one_limit(storage, settings):
     async with SlackChat(storage, settings, minute_seconds=6) as chat:
         status = await chat.adapter.post(Place("", direct_to="UANN"), Message.of("Waiting"), nonce="")
-        await chat.adapter.post(Place("", direct_to="UANN", status=status), Message.of("Done"), nonce="")
-    assert [call.error for call in chat.server.called("chat.postMessage")] == [None, None]
+        for _ in range(2):
+            await chat.adapter.post(Place("", direct_to="UANN", status=status), Message.of("Done"), nonce="")
+    assert [call.error for call in chat.server.called("chat.postMessage")] == [None] * 3
