@@ -14,14 +14,14 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
 
 
 def pytest_xdist_auto_num_workers(config):
-    """A process that runs the models takes over 2 GB and a whole core. Other tests wait half of the time."""
-    return 4 if "not models" in config.option.markexpr else min(2, os.cpu_count() or 1)
+    """A process that runs the models takes over 2 GB and a whole core. Other tests wait a third of the time."""
+    return 3 if "not models" in config.option.markexpr else min(2, os.cpu_count() or 1)
 
 
 def pytest_collection_modifyitems(items):
     """The files that take longest start first, so that no process is left to finish one alone."""
-    slow = {item.path for item in items if item.get_closest_marker("chaos") or item.get_closest_marker("browser")}
-    items.sort(key=lambda item: item.path not in slow)
+    slow = {item.path for item in items if item.get_closest_marker("browser") or "postgresql" in item.name}
+    items.sort(key=lambda item: (not item.get_closest_marker("chaos"), item.path not in slow))
 
 
 @pytest.hookimpl(wrapper=True)

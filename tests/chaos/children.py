@@ -32,7 +32,7 @@ def run_worker():
 def run_bot(discord_url, slack_url):
     """The waits that are measured in minutes are cut to seconds."""
     use_discord_at(discord_url)
-    submission.ACCEPT_SECONDS, outbox.LONGEST_BACKOFF_SECONDS = 6, 2
+    submission.ACCEPT_SECONDS, outbox.LONGEST_BACKOFF_SECONDS, service.LONGEST_PAUSE_SECONDS = 6, 2, 2
     service.configured_adapters = lambda settings: [
         DiscordAdapter(settings, pace=PACE),
         SlackAdapter(settings, api_url=f"{slack_url}/api/", download_origin=slack_url, pace=PACE, minute_seconds=1),

@@ -17,9 +17,6 @@ from tests.chaos.relay import Relay
 
 LARGEST_DISK_BYTES = 2**29
 RESTART_SECONDS = 0.3
-# Importing these takes seconds, so each start is a fork of one process that has done it.
-WARM = ["tests.chaos.stand_in", "atelier_core.storage.postgres", "atelier_core.storage.s3"]
-WARM += ["atelier.worker.worker", "atelier_bot.service", "atelier_bot.discord.adapter", "atelier_bot.slack.adapter"]
 
 
 @dataclass
@@ -50,7 +47,7 @@ class Machine:
         self.seats = []
         self._postgres, self._disk = postgres, disk
         self.start_methods = {"bot": "forkserver", "worker": "forkserver"}
-        multiprocessing.set_forkserver_preload(WARM)
+        multiprocessing.set_forkserver_preload(["tests.chaos.warm"])
 
     def add(self, role):
         self.seats.append(seat := Seat(role))
