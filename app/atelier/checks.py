@@ -44,7 +44,7 @@ def _storage(settings: BotSettings) -> Iterator[Finding]:
     try:
         with open_storage(settings) as storage:
             census = storage.database.read(take_census)
-            state = f"{sum(census.unfinished.values())} unfinished jobs, {len(census.workers)} workers alive"
+            state = f"unfinished jobs: {sum(census.unfinished.values())}, workers alive: {len(census.workers)}"
             yield Finding("Database", f"{storage.database} ({state})")
             for worker in census.workers:
                 if worker.fault:

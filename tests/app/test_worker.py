@@ -22,7 +22,7 @@ from atelier_core.commands.stylize import Stylize
 from atelier_core.queue import endings, leases
 from atelier_core.queue.job import UNFINISHED, Role, State, find_job, find_jobs
 from atelier_core.storage.tables import jobs
-from atelier_engine.errors import EngineError, ModelError
+from atelier_engine.errors import DownloadError, EngineError, ModelError
 from atelier_engine.run import Progress
 from tests.support.jobs import submit
 
@@ -78,6 +78,7 @@ def test_a_job_shows_previews_and_ends_with_all_its_files(storage, work, monkeyp
     [
         (EngineError("No face is visible."), "No face is visible."),
         (ModelError("/srv/secret/path is damaged."), "A model that this needs is not available"),
+        (DownloadError("No route to /srv/secret."), "A model that this needs could not be downloaded"),
         (torch.OutOfMemoryError("CUDA out of memory"), "There was not enough memory"),
         (ZeroDivisionError("an inner detail"), "Something went wrong on Atelier's side."),
     ],

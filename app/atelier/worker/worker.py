@@ -23,7 +23,7 @@ from atelier_core.queue.leases import Lease
 from atelier_core.queue.lines import QUICK_SECONDS, STINT_SECONDS
 from atelier_core.settings import Settings
 from atelier_core.storage.opening import Storage
-from atelier_engine.errors import EngineError, ModelError
+from atelier_engine.errors import DownloadError, EngineError, ModelError
 from atelier_engine.run import OnProgress, Progress
 
 log = logging.getLogger(__name__)
@@ -141,6 +141,9 @@ class Worker:
 def _reason(error: Exception, tries: int) -> str | None:
     """What to tell the member, or None where the fault is not the job's and may pass."""
     match error:
+        case DownloadError():
+            log.error("%s", error)
+            return "A model that this needs could not be downloaded; try again later."
         case ModelError():
             log.error("%s", error)
             return "A model that this needs is not available; the operator's log says which."

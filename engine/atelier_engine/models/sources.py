@@ -5,8 +5,6 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-STANDARD_ERROR = 2
-
 
 @dataclass(frozen=True)
 class HubRepository:
@@ -17,8 +15,9 @@ class HubRepository:
     """For a file that is renamed, because another model's has its name."""
 
     def download(self, file_name: str, folder: Path) -> None:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import hf_hub_download, logging
 
+        logging.set_verbosity_error()  # or each of its own retries prints four lines, past the log's format
         published = self.published_name or file_name
         path = hf_hub_download(self.name, published, subfolder=self.subfolder, revision=self.revision, local_dir=folder)
         Path(path).replace(folder / file_name)
@@ -37,8 +36,7 @@ class Wheel:
         options = ["--no-deps", "--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
         pip = subprocess.run(
             [sys.executable, "-m", "pip", "download", *options, "--dest", str(folder), self.requirement],
-            stdout=STANDARD_ERROR,  # pip's progress bar must stay out of a command's own output
-            stderr=subprocess.PIPE,
+            capture_output=True,
             text=True,
             errors="replace",
         )

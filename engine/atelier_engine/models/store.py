@@ -86,7 +86,8 @@ class ModelStore:
         try:
             model.source.download(model.file_name, staging)
         except Exception as error:  # the hub's client raises its HTTP library's errors, which differ by version
-            cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+            reason = error.__cause__ or error  # the client wraps every network fault in one vague sentence
+            cause = str(reason).strip().partition("\n")[0].rstrip(".") or type(reason).__name__
             raise DownloadError(f"Could not download {model.name} from {model.source} ({cause}): {remedy}") from error
         if not self._is_genuine(model, staging / model.file_name):
             raise DownloadError(f"The download of {model.name} from {model.source} has the wrong checksum: {remedy}")

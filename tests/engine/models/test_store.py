@@ -132,9 +132,8 @@ def test_stores_that_start_at_once_share_one_download(hub, tmp_path):
 
 
 def test_a_failed_download_says_where_to_put_the_file(hub, tmp_path):
-    with pytest.raises(
-        DownloadError, match=r"Could not download Tiny from .*tests/tiny .* put absent\.bin in"
-    ) as refusal:
+    sentence = r"Could not download Tiny from .*tests/tiny \(.*404.* put absent\.bin in"
+    with pytest.raises(DownloadError, match=sentence) as refusal:
         ModelStore(tmp_path).path(replace(MODEL, file_name="absent.bin"))
     assert "\n" not in str(refusal.value)
 
