@@ -11,11 +11,14 @@ from pathlib import Path
 from statistics import median
 
 import skimage
+import torch
 
 from atelier_engine.device import Device
 from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.models.store import ModelStore
+from atelier_engine.photos.editor import PhotoEditor
 from atelier_engine.style.stylizer import Stylizer
+from benchmarks import photos
 from benchmarks.edit import time_methods
 from benchmarks.models import users_models
 from benchmarks.stylize import Pair, paint, time_textbook_step
@@ -40,12 +43,19 @@ def time_stylize(models: ModelStore, device: Device) -> None:
         )
 
 
+def time_all(models: ModelStore, device: Device) -> None:
+    time_stylize(models, device)
+    faces = FaceEditor(models, device)
+    time_methods(faces, models, device)
+    photos.speed(PhotoEditor(faces, models, device), device, Path(skimage.data_dir) / "astronaut.png")
+
+
 def main() -> None:
-    device, models = Device.choose("cuda"), users_models()
+    if not torch.cuda.is_available():
+        sys.exit("PyTorch finds no CUDA device.")
     command = [sys.executable, "-m", "pytest", "-n0", "tests/engine"]
     tests = subprocess.run(command, cwd=ROOT, env=os.environ | {"ATELIER_DEVICE": "cuda"}, check=False)
-    time_stylize(models, device)
-    time_methods(FaceEditor(models, device), models, device)
+    time_all(users_models(), Device.choose("cuda"))
     sys.exit(tests.returncode)
 
 

@@ -1,7 +1,5 @@
 """L-BFGS and Adam for one picture. Neither reads a value back, so a GPU never waits inside a step."""
 
-from typing import Protocol
-
 import torch
 from torch import Tensor
 
@@ -18,11 +16,6 @@ COLOUR_EASE = 0.5
 """How readily hue changes, compared with lightness. At 1, strokes get rainbow fringes."""
 ENERGY_MEMORY = 0.5
 ENERGY_FLOOR = 0.05
-
-
-class Optimiser(Protocol):
-    def step(self, picture: Tensor, gradient: Tensor) -> None:
-        """Move the [3, H, W] picture in place."""
 
 
 def root_mean_square(x: Tensor) -> Tensor:
@@ -49,6 +42,7 @@ class Lbfgs:
         self._last_gradient = picture.new_empty(0)
 
     def step(self, picture: Tensor, gradient: Tensor) -> None:
+        """Move the [3, H, W] picture in place."""
         self._energy.lerp_(blur(gradient.square().mean(0, keepdim=True)), 1 - ENERGY_MEMORY)
         ease = (self._energy / (self._energy.mean() + TINY)).add_(ENERGY_FLOOR).rsqrt_()
         if self._taken:
