@@ -58,7 +58,23 @@ class Edit(SeededArtwork):
         ADVANCED,
     ] = "auto"
     region: Annotated[
-        Literal["auto", "picture", "background", "person", "hair", "face", "eyes", "nose", "jaw", "mouth"],
+        Literal[
+            "auto",
+            "picture",
+            "background",
+            "person",
+            "hair",
+            "face",
+            "eyes",
+            "nose",
+            "jaw",
+            "mouth",
+            "skin",
+            "cheeks",
+            "lids",
+            "irises",
+            "lips",
+        ],
         Field(description="What may change; auto reads it from the prompt"),
         ADVANCED,
     ] = "auto"

@@ -52,6 +52,14 @@ class Space:
         """What that move gains."""
         return (gradient @ self.ease @ gradient).clamp_min(1e-20).sqrt()
 
+    def retreat(self, position: Tensor, share: float) -> Tensor:
+        """The move that takes [D] coordinates part of the way to the average face, as far as that is cheap."""
+        return -share * self.ease @ position
+
+    def advance(self, gradient: Tensor, gain: Tensor, lengths: tuple[float, float]) -> Tensor:
+        """The cheapest move that gains so much along a gradient, within bounds on its length."""
+        return (gain / self.slope(gradient)).clamp(*lengths) * self.steepest(gradient)
+
     def to(self, place: torch.device) -> "Space":
         return Space(self.cost.to(place), self.ease.to(place))
 

@@ -46,15 +46,18 @@ class FaceDetector:
 
     def detect(self, picture: Image.Image) -> list[Face]:
         """Every face in a picture of any size, largest first."""
-        picture = picture.convert("RGB")
+        # A large photo is shrunk once, by whole pixels, and not again for each search.
+        small = picture if picture.mode == "RGB" else picture.convert("RGB")
+        small = small.reduce(max(1, max(picture.size) // SEARCH_SIDES[-1]))
         sides = [side for side in SEARCH_SIDES if side <= max(2 * max(picture.size), SEARCH_SIDES[0])]
-        found = [face for side in sides for face in self._search(picture, side)]
+        found = [face for side in sides for face in self._search(small, picture.size, side)]
         boxes = [(left, top, right - left, bottom - top) for left, top, right, bottom in (face.box for face in found)]
         kept = cv2.dnn.NMSBoxes(boxes, [face.confidence for face in found], 0, SAME_FACE_OVERLAP)
         return sorted((found[index] for index in kept), key=lambda face: -face.area)
 
-    def _search(self, picture: Image.Image, long_side: int) -> list[Face]:
-        width, height = (max(1, round(side * long_side / max(picture.size))) for side in picture.size)
+    def _search(self, picture: Image.Image, size: tuple[int, int], long_side: int) -> list[Face]:
+        """The faces are measured in a picture of that `size`."""
+        width, height = (max(1, round(side * long_side / max(size))) for side in size)
         resized = np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2))
         pixels = np.pad(resized[:, :, ::-1], ((BORDER, BORDER), (BORDER, BORDER), (0, 0)))  # OpenCV takes BGR
         self._network.setInputSize((pixels.shape[1], pixels.shape[0]))
@@ -63,6 +66,6 @@ class FaceDetector:
         for row in () if rows is None else rows:
             points = row[:14].reshape(7, 2).copy()  # the box's corner and size, then the landmarks
             points[1] += points[0]
-            corner, far_corner, *marks = ((points - BORDER) * (picture.width / width, picture.height / height)).tolist()
+            corner, far_corner, *marks = ((points - BORDER) * size / (width, height)).tolist()
             faces.append(Face((*corner, *far_corner), tuple((x, y) for x, y in marks), float(row[14])))
         return faces

@@ -87,14 +87,12 @@ def meaning_of(clip: Clip, words: str) -> Tensor:
 
 def first_guess(atlas: Atlas, aim: Aim, face: Tensor) -> Tensor:
     """The [D] move that the atlas expects to grant the wish: longer for a face that is further from it."""
-    policy, step = aim.policy, aim.space.steepest(aim.gradient)
-    position = atlas.locate(styles_in(face, aim.wish.region))
-    retreat = -policy.shrink * aim.space.ease @ position
+    policy, position = aim.policy, atlas.locate(styles_in(face, aim.wish.region))
+    retreat = aim.space.retreat(position, policy.shrink)
     shown = (position + retreat) @ aim.gradient
     # A face that has less of something than the average face has none to remove.
     shortfall = (REMOVAL_REACH - shown) * (shown < 0) if aim.wish.is_removal else policy.reach - shown
-    length = (shortfall / (step @ aim.gradient).clamp_min(1e-8)).clamp(*policy.lengths)
-    return aim.wish.degree * (retreat + length * step)
+    return aim.wish.degree * (retreat + aim.space.advance(aim.gradient, shortfall, policy.lengths))
 
 
 def global_direction(atlas: Atlas, aim: Aim, face: Tensor, disentanglement: float) -> Tensor:

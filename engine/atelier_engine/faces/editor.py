@@ -17,6 +17,7 @@ from atelier_engine.faces.mapper import apply_mapper, mapper_entry
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.optimise import count_steps, optimise_guided, optimise_plainly
 from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
+from atelier_engine.faces.paint import is_paint, paint, wash
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import to_image
 from atelier_engine.faces.reports import Reporter
@@ -118,6 +119,7 @@ class FaceEditor:
             settings = EditOptions(seed=options.seed)
             steps = optimise_guided(kit, aims, original, settings, keep_person=False)
             (face,) = _follow(steps, settings, reporter.report)
+            face = paint(kit.renderer, wishes, face, face)
         picture = to_image(kit.renderer.picture(face))
         reporter.finish(picture)
         state = {"before": original.cpu(), "after": face.cpu().clone(), **self.stamp}
@@ -164,25 +166,24 @@ class FaceEditor:
             return _follow(optimise_plainly(kit, face, options), options, on_step)
         neutral = " ".join(wish.words for wish in read_prompt(options.neutral or ""))
         aims = [take_aim(kit, wish, neutral) for wish in wishes]
-        if options.method == "direction":
-            return [sum((global_direction(kit.atlas, aim, face, options.disentanglement) for aim in aims), face)]
+        path = self._reach(aims, wash(wishes, face), options, on_step)
+        return [*path[:-1], paint(kit.renderer, wishes, face, path[-1])]
 
-        asks_to_optimise = options.steps or options.save_every or neutral
-        if options.method == "mapper" or (options.method == "auto" and not asks_to_optimise):
-            face, aims = self._map(aims, face)
-        if aims and options.method == "mapper":
-            raise EngineError(f"No mapper is trained for “{aims[0].wish}”; `atelier train mapper` makes one.")
-        return _follow(optimise_guided(kit, aims, face, options), options, on_step) if aims else [face]
-
-    def _map(self, aims: list[Aim], face: Tensor) -> tuple[Tensor, list[Aim]]:
-        """Apply each mapper that exists, and return the aims that have none."""
-        unmapped = []
+    def _reach(self, aims: list[Aim], face: Tensor, options: EditOptions, on_step: OnStep) -> list[Tensor]:
+        """Take each aim by the method that the options name, or by the quickest that does it well."""
+        is_auto = options.method == "auto" and not (options.steps or options.save_every or options.neutral)
+        unreached = []
         for aim in aims:
-            if weights := self.kit.library.load(mapper_entry(aim.wish)):
+            weights = self.kit.library.load(mapper_entry(aim.wish)) if is_auto or options.method == "mapper" else None
+            if weights:
                 face = apply_mapper(self.kit, weights, aim, face)
+            elif options.method == "mapper":
+                raise EngineError(f"No mapper is trained for “{aim.wish}”; `atelier train mapper` makes one.")
+            elif options.method == "direction" or (is_auto and (aim.policy.is_direct or is_paint(aim.wish))):
+                face = face + global_direction(self.kit.atlas, aim, face, options.disentanglement)
             else:
-                unmapped.append(aim)
-        return face, unmapped
+                unreached.append(aim)
+        return _follow(optimise_guided(self.kit, unreached, face, options), options, on_step) if unreached else [face]
 
     def _read(self, state: State, name: str) -> Tensor:
         self.check_state(state)

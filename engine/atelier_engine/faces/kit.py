@@ -12,7 +12,7 @@ from atelier_engine.faces.draft import DraftHead
 from atelier_engine.faces.generator import Generator
 from atelier_engine.faces.library import TABLES, Library, section
 from atelier_engine.faces.mobile_stylegan import MobileStyleGan
-from atelier_engine.faces.regions import Parser
+from atelier_engine.faces.parser import Parser
 from atelier_engine.faces.render import Renderer, plain_face
 from atelier_engine.faces.stylegan2 import load_stylegan2
 from atelier_engine.models.catalogue import CLIP, MOBILE_STYLEGAN

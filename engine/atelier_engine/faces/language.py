@@ -20,6 +20,7 @@ class Trait(IntEnum):
     SUNGLASSES = 6
     BEARD = 7
     HAIR_COLOUR = 8
+    HAT = 9
 
 
 @dataclass(frozen=True)
@@ -56,60 +57,84 @@ class Wish:
         return f"no {self.words}" if self.is_removal else self.words
 
 
-def _any_of(words: str) -> re.Pattern[str]:
+def any_of(words: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{'|'.join(words.split())})(?:e?s|ed|ing|e?r|est|y|ness)?\b")
 
 
-AGE = _any_of(
+AGE = any_of(
     r"old elder(?:ly)? aged? aging ancient senior young youth(?:ful)? teen(?:age)? child(?:ish)? kid baby wrinkl\w+ "
     r"grand(?:ma|pa|mother|father) granny boy girl"
 )
 PLAIN_OLD = r"(?<!year\s)(?<!years\s)(?<!-)(?:old(?:er)?|aged)(?!-)"
 """Not as in "20 years old", "middle-aged" or "old-fashioned"."""
-OLD = _any_of(rf"{PLAIN_OLD} elder(?:ly)? ancient senior grand(?:ma|pa|mother|father) granny")
-SEX = _any_of(r"man men woman women male female masculine feminine manly boy girl lady guy gender androgynous")
-SKIN = _any_of(
-    r"skin(?:ned)? pale tan(?:ned)? sunburn\w* complexion albino asian african european indian caucasian latin[oa] "
+OLD = any_of(rf"{PLAIN_OLD} elder(?:ly)? ancient senior grand(?:ma|pa|mother|father) granny")
+SEX = any_of(r"man men woman women male female masculine feminine manly boy girl lady guy gender androgynous")
+COMPLEXION = any_of(r"skin(?:ned)? pale tan(?:ned)? sunburn\w* complexion")
+SKIN = any_of(
+    rf"{COMPLEXION.pattern} albino asian african european indian caucasian latin[oa] "
     r"zombie vampire ghost alien goblin orc demon clown statue"
 )
-POSE = _any_of(r"turn(?=\w*\s(?:\w+\s){0,2}(?:left|right|away)) profile sideways left right tilt")
-EXPRESSION = _any_of(
-    r"smil\w+ grin\w* laugh smirk happ\w+ joy(?:ful)? cheerful glad excited sad(?:der)? unhappy cry tear(?:ful)? "
+BUILD = any_of(r"fat(?:ter)? chubby plump thin(?:ner)? slim(?:mer)? skinny")
+MOUTH = any_of(r"mouth tongue")
+MAKEUP = any_of(r"make-?\s?up")
+HAT = any_of(r"hat cap beanie beret hood helmet crown turban headband bandana headscarf")
+POSE = any_of(r"turn(?=\w*\s(?:\w+\s){0,2}(?:left|right|away)) profile sideways left right tilt")
+HAPPY = any_of(r"smil\w+ grin\w* happ\w+ joy(?:ful)? cheerful glad")
+AMUSED = any_of(r"laugh\w* smirk smug giggl\w+ chuckl\w+ excited delight(?:ful)? amused ecstatic")
+EXPRESSION = any_of(
+    rf"{HAPPY.pattern} {AMUSED.pattern} sad(?:der)? unhappy cry tear(?:ful)? "
     r"depressed miserable upset frown scowl angr\w+ anger mad furious rage annoyed grumpy surprised? shock amazed "
     r"astonished scared? afraid fright\w* fear(?:ful)? terrified worried anxious disgust serious stern calm neutral "
-    r"bored tired sleepy confused smug evil scream shout yawn pout expression"
+    r"bored tired sleepy confused evil scream shout yawn pout expression"
 )
-HAPPY = _any_of(r"smil\w+ grin\w* happ\w+ joy(?:ful)? cheerful glad")
-BEARD = _any_of(r"beard mo?ustache goatee stubble (?:un)?shaven facial\shair whisker")
-GLASSES = _any_of(r"\w*glasses spectacles specs shades goggles")
-COLOUR = _any_of(
+BEARD = any_of(r"beard mo?ustache goatee stubble (?:un)?shaven facial\shair whisker")
+SPECTACLES = any_of(r"\w*glasses spectacles specs shades goggles")
+COLOUR = any_of(
     r"blonde? brunette redhead ginger auburn chestnut platinum gold(?:en)? silver gr[ae]y(?:ish)? white black brown "
-    r"red(?:dish)? orange yellow green teal turquoise blue purple violet lilac lavender pink magenta rainbow dark light"
+    r"red(?:dish)? orange yellow green teal turquoise blue purple violet lilac lavender pink magenta rainbow "
+    r"dark light hazel amber crimson"
 )
-DYEING = _any_of(r"hair dyed? colou?r and bright vivid neon pastel deep jet very really slight(?:ly)? bit little")
+RED = any_of(r"red(?:dish)? crimson")
+DYEING = any_of(r"hair dyed? colou?r and bright vivid neon pastel deep jet very really slight(?:ly)? bit little")
+
+
+def coloured(feature: str) -> re.Pattern[str]:
+    """As in "blue eyes", "blue-eyed" and "make her eyes bright blue"."""
+    return re.compile(rf"{COLOUR.pattern}[- ](?:{feature})\b|\b(?:{feature}) (?:\w+ )?{COLOUR.pattern}$")
+
 
 # The first match decides, so "facial hair" is the jaw's and "hairy eyebrows" the eyes'.
 REGION_WORDS = (
-    (Region.BACKGROUND, _any_of(r"background backdrop")),
+    (Region.BACKGROUND, any_of(r"background backdrop")),
     (Region.JAW, BEARD),
-    (Region.JAW, _any_of(r"chin jaw(?:line)?")),
-    (Region.EYES, GLASSES),
-    (Region.EYES, _any_of(r"eye eyed (?:eye)?brow (?:eye)?lash eyeliner eyeshadow mascara wink squint unibrow")),
+    (Region.JAW, any_of(r"chin jaw(?:line)?")),
+    (Region.EYES, SPECTACLES),
+    (Region.LIDS, any_of(r"eye\s?liner eye\s?shadow mascara smoke?y\seye eye\smake-?\s?up")),
+    (Region.IRISES, coloured(r"eye[sd]?|iris(?:es)?")),
+    (Region.LIPS, re.compile(rf"lipstick|lip\s?gloss|{coloured('lips?').pattern}")),
+    (Region.EYES, any_of(r"eye eyed (?:eye)?brow (?:eye)?lash wink squint unibrow")),
     (
         Region.HAIR,
-        _any_of(
+        any_of(
             r"hair\w* bald blonde? brunette redhead ginger bang fringe curl afro mohawk bob bowl\s?cut buzz\s?cut "
-            r"pixie\scut ponytail braid dreadlock mullet perm wig shaved\shead hat cap"
+            r"pixie\scut ponytail braid dreadlock mullet perm wig shaved\shead"
         ),
     ),
+    (Region.HAIR, HAT),
     (Region.FACE, EXPRESSION),
-    (Region.NOSE, _any_of(r"nose nostril")),
-    (Region.MOUTH, _any_of(r"lip lipstick mouth teeth tongue")),
-    (Region.FACE, _any_of(r"make-?\s?up freckle cheek(?:bone)? blush dimple acne scar wrinkle")),
+    (Region.NOSE, any_of(r"nose nostril")),
+    (Region.JAW, MOUTH),
+    (Region.MOUTH, any_of(r"lip teeth")),
+    (Region.CHEEKS, re.compile(rf"blush|rosy|flushed|{coloured('cheeks?').pattern}")),
+    (Region.FACE, MAKEUP),
+    (Region.FACE, any_of(r"cheek(?:bone)? dimple acne scar wrinkle")),
     (Region.FACE, OLD),
-    *((Region.PERSON, words) for words in (AGE, SEX, SKIN, _any_of(r"fat chubby thin slim skinny"))),
+    (Region.PERSON, any_of(r"(?:dark|light|fair|brown|black|white|olive)(?:er)?[-\s]skin(?:ned)?")),  # not paint
+    (Region.SKIN, COMPLEXION),
+    (Region.SKIN, any_of(r"freckled?")),
+    *((Region.PERSON, words) for words in (AGE, SEX, SKIN, BUILD)),
     (Region.PICTURE, POSE),
-    (Region.PICTURE, _any_of(r"painting drawing sketch cartoon anime style lighting sepia monochrome")),
+    (Region.PICTURE, any_of(r"painting drawing sketch cartoon anime style lighting sepia monochrome")),
 )
 TRAIT_WORDS = {
     Trait.SEX: SEX,
@@ -118,13 +143,14 @@ TRAIT_WORDS = {
     Trait.POSE: POSE,
     Trait.SMILE: re.compile(rf"{EXPRESSION.pattern}|mouth|teeth"),
     Trait.BEARD: re.compile(f"{BEARD.pattern}|{SEX.pattern}"),
-    Trait.GLASSES: GLASSES,
-    Trait.HAIR_COLOUR: re.compile(rf"{COLOUR.pattern}|bald|shaved|\b(?:hat|cap|wig)\b"),
-    Trait.SUNGLASSES: _any_of(r"sun\s?glasses shades (?:dark|tinted)\sglasses goggles"),
+    Trait.GLASSES: SPECTACLES,
+    Trait.HAIR_COLOUR: re.compile(rf"{COLOUR.pattern}|{HAT.pattern}|bald|shaved|\bwig\b"),
+    Trait.HAT: HAT,
+    Trait.SUNGLASSES: any_of(r"sun\s?glasses shades (?:dark|tinted)\sglasses goggles"),
 }
 
 JOINTS = re.compile(r"\s*(?:[,;+&.!]|(?<!-)\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*")
-REMOVAL = _any_of(r"no not without less remove lose stop shave(?!d) t(?:ake|aking)(?=.*\boff\b) rid don't never")
+REMOVAL = any_of(r"no not without less remove lose stop shave(?!d) t(?:ake|aking)(?=.*\boff\b) rid don't never")
 FILLER = re.compile(
     r"\b(?:please|can you|make(?![- ]?up)|give|add|put|get|let|turn(?=.*\binto\b)|into|photo|picture|portrait|of|off|"
     r"on|a|an|the|some|any|this|he|she|him|her|his|they|them|their|it|me|my|who|is|be|has|have|looks?|like|wear(?:ing|s)?|"
@@ -137,6 +163,7 @@ EMPHASIS = re.compile(r"\b(?:really|very|so|extremely|super) ")
 CLEARER = {
     re.compile(rf"\b{PLAIN_OLD}\b"): "elderly wrinkled",
     re.compile(r"(?<!sun )(?<!dark )(?<!tinted )\b(?:glasses|specs)\b"): "clear eyeglasses",
+    re.compile(r"\b(?:open mouth|mouth open)\b"): "gasping open mouth",
     re.compile(r"\bsurprised?\b"): "surprised shocked gasping",
 }
 """CLIP takes "old" for a faded photograph, "glasses" for sunglasses, and "surprised" for a wide-eyed grin."""
@@ -170,7 +197,7 @@ def _to_wish(clause: str) -> Wish:
     region = _region_of(clause)
     free = {trait for trait, pattern in TRAIT_WORDS.items() if pattern.search(clause)}
     if region is None:  # a name or a creature may well bring its own expression, glasses and beard
-        free |= {Trait.SMILE, Trait.GLASSES, Trait.SUNGLASSES, Trait.BEARD}
+        free |= {Trait.SMILE, Trait.GLASSES, Trait.SUNGLASSES, Trait.BEARD, Trait.HAT}
     return Wish(words, is_removal, Region.PERSON if region is None else region, frozenset(free))
 
 

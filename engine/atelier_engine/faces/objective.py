@@ -8,19 +8,23 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from atelier_engine.faces.clip import SIDE
+from atelier_engine.faces.colours import tints
 from atelier_engine.faces.directions import Aim, meaning_of
 from atelier_engine.faces.kit import Kit
-from atelier_engine.faces.language import Trait
-from atelier_engine.faces.regions import MASK_SIDE, PARENTS, PARSE_BLOCKS, Region, coordinates
+from atelier_engine.faces.language import MAKEUP, Trait, Wish
+from atelier_engine.faces.regions import FINE_SIDE, MASK_SIDE, PARENTS, Region, coordinates
 from atelier_engine.faces.render import edited_regions
 
 COSINE_UNIT = 0.03
 """Roughly how much natural faces differ along any one wish."""
 LIKENESS, PIXELS, SKIN = 3.0, 40.0, 35.0
 EYES = 15.0
+STAIN, STAIN_FROM = 40.0, 0.07
+"""The price of a patch of skin that changes its tint. The mean alone would hide a blue lid or a grey ring."""
+SKIN_SIDE = 32
 GLARE, BRIGHTEST = 400.0, 0.92
 """CLIP likes a colour best where it is burnt out and has lost its texture."""
-WATCHED = {Trait.GLASSES: "eyeglasses", Trait.BEARD: "a beard"}
+WATCHED = {Trait.GLASSES: "eyeglasses", Trait.BEARD: "a beard", Trait.HAT: "a hat"}
 """These come and go all at once, so the atlas alone does not hold them."""
 TOLERANCE = 0.7
 STRANGER, STRANGER_FROM = 10.0, 0.28
@@ -63,10 +67,9 @@ class Objective:
         least_gains = face.new_tensor([0 if wish.is_removal else COSINE_UNIT for wish in wishes])
         self._goals = torch.maximum(average + goals, self._meanings @ self._embedding + least_gains)
 
-        parser = kit.renderer.parser
-        parts = parser.parts(kit.generator.synthesise(face[:1], PARSE_BLOCKS))
-        freedom = [parser.mask(parts, aim.wish.region) * (1 - aim.policy.firmness) for aim in aims]
-        self._firmness = 1 - torch.cat(freedom).amax(0)
+        masks = dict(zip(Region, kit.renderer.masks(face, list(Region)).split(1, dim=1), strict=True))
+        freedom = [masks[aim.policy.loose or aim.wish.region] * (1 - aim.policy.firmness) for aim in aims]
+        self._firmness = 1 - F.avg_pool2d(torch.cat(freedom).amax(0), FINE_SIDE // MASK_SIDE)
         if any(aim.policy.holds_eyes for aim in aims):
             across, down = coordinates(face.device)
             self._firmness += EYES * (torch.hypot((across - 0.135) / 0.06, (down - 0.468) / 0.028) < 1)
@@ -75,10 +78,8 @@ class Objective:
             for trait, words in WATCHED.items()
         ]
         self._watched = torch.stack(watched).to(face.device)
-        skin = parser.mask(parts, Region.FACE)
-        if any(wish.region in (Region.JAW, Region.EYES) for wish in wishes):  # a beard or glasses cover skin
-            skin = skin * (1 - parser.mask(parts, Region.JAW)) * (1 - parser.mask(parts, Region.EYES))
-        self._skin = skin / skin.sum().clamp_min(1) * all(Trait.SKIN not in wish.free for wish in wishes)
+        self._skin = _weights(_bare_skin(masks, wishes), SKIN_SIDE) * all(Trait.SKIN not in w.free for w in wishes)
+        self._skin_tints = tints(F.interpolate(self._draft, SKIN_SIDE, mode="area"))
 
     def __call__(self, face: Tensor, random: torch.Generator | None = None) -> Step:
         """With `random`, CLIP sees a crop that moves, so that no fixed pattern can fool it."""
@@ -98,5 +99,25 @@ class Objective:
             losses["traits"] = ((self._watched @ unasked).abs() / COSINE_UNIT - TOLERANCE).relu().square().sum()
             losses["likeness"] = self._likeness * (LIKENESS * strayed + STRANGER * (strayed - STRANGER_FROM).relu())
             losses["pixels"] = PIXELS * (change.abs() * self._firmness).mean()
-            losses["skin"] = SKIN * (change * self._skin).sum((2, 3)).square().sum()
+            shift = (F.interpolate(change, SKIN_SIDE, mode="area") * self._skin).sum((2, 3))
+            stains = (tints(F.interpolate(draft, SKIN_SIDE, mode="area")) - self._skin_tints).norm(dim=1)
+            losses["skin"] = SKIN * shift.square().sum() + STAIN * (self._skin * (stains - STAIN_FROM).relu()).sum()
         return Step(face.detach(), draft.detach(), losses)
+
+
+def _bare_skin(masks: Mapping[Region, Tensor], wishes: Sequence[Wish]) -> Tensor:
+    """The face's skin, less what the wishes may cover or colour."""
+    covered = {Region.MOUTH}
+    for wish in wishes:
+        if wish.region in (Region.JAW, Region.LIDS, Region.CHEEKS):
+            covered.add(wish.region)
+        if Trait.GLASSES in wish.free or wish.mentions(MAKEUP):
+            covered.add(Region.EYES)
+        if Trait.BEARD in wish.free:
+            covered.add(Region.JAW)
+    return masks[Region.FACE] * masks[Region.SKIN] * (1 - torch.cat([masks[region] for region in covered]).amax(0))
+
+
+def _weights(mask: Tensor, side: int) -> Tensor:
+    small = F.interpolate(mask, side, mode="area")
+    return small / small.sum().clamp_min(1)

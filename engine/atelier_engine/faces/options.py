@@ -4,7 +4,23 @@ from dataclasses import dataclass
 from typing import Literal
 
 Method = Literal["auto", "optimise", "direction", "mapper"]
-RegionName = Literal["auto", "picture", "background", "person", "hair", "face", "eyes", "nose", "jaw", "mouth"]
+RegionName = Literal[
+    "auto",
+    "picture",
+    "background",
+    "person",
+    "hair",
+    "face",
+    "eyes",
+    "nose",
+    "jaw",
+    "mouth",
+    "skin",
+    "cheeks",
+    "lids",
+    "irises",
+    "lips",
+]
 
 SLIDERS = ("age", "smile", "gender", "glasses", "beard", "turn")
 
@@ -26,7 +42,7 @@ class EditOptions:
     strength: float = 1.0
     """0 to 2. Scales the whole edit, sliders included; 0 gives the unedited face."""
     method: Method = "auto"
-    """auto takes the prompt's mapper where one is trained, and otherwise optimises."""
+    """auto takes the prompt's mapper where one is trained, its direction for make-up or a hat, and else optimises."""
     region: RegionName = "auto"
     """The part of the picture that the prompt may change. auto reads it from the prompt."""
     truncation: float = 0.7

@@ -3,7 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from atelier_engine.faces.language import EXPRESSION, HAPPY, OLD, Trait, Wish
+from atelier_engine.faces.language import (
+    AMUSED,
+    BUILD,
+    EXPRESSION,
+    HAPPY,
+    HAT,
+    MAKEUP,
+    MOUTH,
+    OLD,
+    SPECTACLES,
+    Trait,
+    Wish,
+)
 from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 
 PERSONAL = frozenset(Trait) - {Trait.HAIR_COLOUR}
@@ -34,17 +46,27 @@ class Policy:
     """The weight of keeping the rest of CLIP's embedding. It is low where the mask alone keeps the person."""
     firmness: float = 0.3
     """The price of changing a pixel inside the region, where one outside costs 1."""
+    loose: Region | None = None
+    """The part of the region where `firmness` holds, if not all of it."""
     holds_eyes: bool = False
     """CLIP takes a squint for age."""
     stride: float = 20.0
     """The optimiser's step at a learning rate of 1, in the same units as `lengths`."""
     nudge: float = 0.0
     """The pace at which single style channels leave the atlas. Natural faces seldom scowl or weep."""
+    is_direct: bool = False
+    """Whether the global direction does better than the optimiser."""
     rivals: tuple[str, ...] = ()
     """A wish is contrasted with whichever of these is most its opposite, as "sad" is with "happy"."""
 
 
+COAT = Policy({"meaning": 30}, held=frozenset(), blocks=(PARSE_BLOCKS, None), firmness=0.02, likeness=0.5)
 POLICIES = {
+    Region.SKIN: replace(COAT, lengths=(2, 4), goal=0.08, boldest=3, stride=5),
+    Region.CHEEKS: replace(COAT, lengths=(1, 2.5), goal=0.08, boldest=3, stride=5),
+    Region.LIDS: replace(COAT, lengths=(4, 8), goal=0.08, stride=10),
+    Region.IRISES: replace(COAT, lengths=(4, 8), goal=0.04, stride=6),
+    Region.LIPS: replace(COAT, lengths=(4, 8), stride=10),
     Region.PICTURE: Policy({"meaning": 20}, lengths=(0.5, 4.0), firmness=0.1, stride=7),
     Region.BACKGROUND: Policy({"meaning": 50}, held=frozenset({Trait.POSE}), firmness=0.0),
     Region.PERSON: Policy(
@@ -59,7 +81,7 @@ POLICIES = {
     ),
     Region.HAIR: Policy(
         {"meaning": 15, "features": 30, "inside": 30},
-        held=frozenset({Trait.POSE, Trait.GLASSES, Trait.SKIN, Trait.BEARD, Trait.HAIR_COLOUR}),
+        held=frozenset({Trait.POSE, Trait.GLASSES, Trait.SKIN, Trait.BEARD, Trait.HAIR_COLOUR, Trait.HAT}),
         shrink=0.8,
         lengths=(2, 9),
         goal=0.16,
@@ -96,12 +118,21 @@ POLICIES = {
         firmness=0.1,
         stride=10,
     ),
-    Region.NOSE: Policy({"meaning": 100, "outline": 100}, held=frozenset({Trait.POSE, Trait.SKIN}), nudge=3),
+    Region.NOSE: Policy(
+        {"meaning": 100, "outline": 100},
+        held=frozenset({Trait.POSE, Trait.SKIN, Trait.SMILE, Trait.GLASSES, Trait.BEARD}),
+        blocks=(0, PARSE_BLOCKS),
+        lengths=(4, 9),
+        goal=0.08,
+        stride=11,
+    ),
     Region.MOUTH: Policy(
-        {"meaning": 100, "outline": 100, "inside": 600, "outside": 300},
+        {"meaning": 100, "outline": 100, "inside": 100, "outside": 100},
         held=frozenset({Trait.POSE, Trait.SMILE}),
-        lengths=(5, 13),
-        firmness=1.0,
+        blocks=(0, PARSE_BLOCKS),
+        lengths=(2, 6),
+        goal=0.05,
+        stride=8,
     ),
 }
 GLASSES = Policy(
@@ -115,36 +146,58 @@ GLASSES = Policy(
     firmness=0.05,
     stride=6,
 )
+HATTING = replace(POLICIES[Region.HAIR], reach=4.5, lengths=(5, 11), rivals=(), is_direct=True)
+"""The optimiser takes a hat off again, since it costs so many pixels."""
 DYE = Policy(
     {"meaning": 60, "outline": 100},
-    held=frozenset(),
+    held=frozenset({Trait.GLASSES}),
     blocks=(3, None),
     reach=3.3,
     goal=0.13,
     firmness=0.02,
     rivals=("dark hair", "brown hair", "blond hair"),
 )
-AGEING = replace(POLICIES[Region.PERSON], blocks=(2, None), goal=0.14, holds_eyes=True, nudge=5, rivals=("young",))
+AGEING = replace(POLICIES[Region.PERSON], blocks=(2, None), goal=0.16, holds_eyes=True, nudge=5, rivals=("young",))
 SMILING = replace(POLICIES[Region.FACE], blocks=(0, PARSE_BLOCKS), lengths=(3, 9), goal=0.075, stride=12, nudge=0)
 """Natural faces smile as broadly as anyone wants, so going past them gives a caricature."""
+LAUGHING = replace(SMILING, goal=0.13, stride=18, nudge=3)
 EXPRESSING = replace(POLICIES[Region.FACE], goal=0.21, likeness=0.7, nudge=8)
+MAKING_UP = replace(POLICIES[Region.FACE], blocks=(3, None), goal=0.15, rivals=())
+BUILDING = replace(
+    POLICIES[Region.PERSON],
+    held=frozenset(Trait),
+    blocks=(0, PARSE_BLOCKS),
+    lengths=(3, 8),
+    goal=0.11,
+    loose=Region.FACE,
+    stride=12,
+    nudge=0,
+)
+OPENING = replace(
+    POLICIES[Region.FACE], blocks=(0, PARSE_BLOCKS), lengths=(3, 8), goal=0.06, stride=10, nudge=3, rivals=("smiling",)
+)
 REMOVING = {
     Region.EYES: replace(GLASSES, shrink=0, lengths=(0, 9), likeness=1, firmness=0.3, stride=4),
     Region.JAW: replace(POLICIES[Region.JAW], shrink=0, lengths=(0, 13), likeness=1, firmness=0.3),
 }
 """What lies under glasses or a beard must be this person's, and not the average face's."""
 
+KINDS = (
+    (Region.FACE, OLD, AGEING),
+    (Region.FACE, AMUSED, LAUGHING),
+    (Region.FACE, HAPPY, SMILING),
+    (Region.FACE, EXPRESSION, EXPRESSING),
+    (Region.FACE, MAKEUP, MAKING_UP),
+    (Region.PERSON, BUILD, BUILDING),
+    (Region.JAW, MOUTH, OPENING),
+    (Region.EYES, SPECTACLES, GLASSES),
+    (Region.HAIR, HAT, HATTING),
+)
+"""The first whose region and words match decides."""
+
 
 def policy_of(wish: Wish) -> Policy:
-    if wish.is_removal and wish.region in REMOVING:
-        return REMOVING[wish.region]
-    if wish.region is Region.FACE and not wish.is_removal:
-        if wish.mentions(OLD):
-            return AGEING
-        if wish.mentions(HAPPY):
-            return SMILING
-        if wish.mentions(EXPRESSION):
-            return EXPRESSING
-    if wish.region is Region.EYES and Trait.GLASSES in wish.free:
-        return GLASSES
-    return DYE if wish.region is Region.HAIR and wish.is_colour else POLICIES[wish.region]
+    if wish.is_removal:
+        return REMOVING.get(wish.region, POLICIES[wish.region])
+    usual = DYE if wish.region is Region.HAIR and wish.is_colour else POLICIES[wish.region]
+    return next((policy for region, words, policy in KINDS if region is wish.region and wish.mentions(words)), usual)

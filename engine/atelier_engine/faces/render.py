@@ -1,11 +1,13 @@
 """Draws faces whose edits are confined to regions.
 
-A face is a [len(Region), S] tensor: the styles of the whole picture, then an offset for each region. Faces can
-therefore be added and blended like latents. This departs from StyleCLIP, whose edits act on the whole picture.
+A face is a [len(Region) + 1, S] tensor: the styles of the whole picture, an offset for each other region, and a row
+that starts with each region's paint, as logarithms of red, green and blue gains. Faces can therefore be added and
+blended like latents. This departs from StyleCLIP, whose edits act on the whole picture.
 """
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import torch
 import torch.nn.functional as F
@@ -13,9 +15,12 @@ from PIL import Image
 from torch import Tensor
 
 from atelier_engine.errors import EngineError
+from atelier_engine.faces.backdrop import keep_backdrop
+from atelier_engine.faces.colours import filtered
 from atelier_engine.faces.draft import DRAFT_BLOCKS, DraftHead
 from atelier_engine.faces.generator import Generator, Spread, everywhere
-from atelier_engine.faces.regions import PARENTS, PARSE_BLOCKS, Parser, Region, keep_backdrop
+from atelier_engine.faces.parser import Parser
+from atelier_engine.faces.regions import COATS, PARENTS, PARSE_BLOCKS, Region
 
 
 def plain_face(styles: Tensor) -> Tensor:
@@ -25,7 +30,26 @@ def plain_face(styles: Tensor) -> Tensor:
 
 def offset_of(styles: Tensor, region: Region) -> Tensor:
     """[S] -> what to add to a face to change its styles by that much in one region."""
-    return F.pad(styles[None], (0, 0, region, len(Region) - 1 - region))
+    return F.pad(styles[None], (0, 0, region, len(Region) - region))
+
+
+def paint_of(gain: Tensor, region: Region, face: Tensor) -> Tensor:
+    """[3] -> what to add to the face to paint one region."""
+    offset = torch.zeros_like(face)
+    _paints(offset)[region] = gain
+    return offset
+
+
+def stripped(face: Tensor, region: Region) -> Tensor:
+    """The face without a region's paint, and for a coat without its whole edit."""
+    face = face.clone()
+    _paints(face)[region] = 0
+    face[region] *= region not in COATS
+    return face
+
+
+def _paints(face: Tensor) -> Tensor:
+    return face[-1, : 3 * len(Region)].view(-1, 3)
 
 
 def styles_in(face: Tensor, region: Region) -> Tensor:
@@ -34,8 +58,25 @@ def styles_in(face: Tensor, region: Region) -> Tensor:
 
 
 def edited_regions(*faces: Tensor) -> list[Region]:
-    is_edited = torch.stack(faces).ne(0).any(2).any(0).tolist()
+    rows = [face[:-1].ne(0).any(1) | _paints(face).ne(0).any(1) for face in faces]
+    is_edited = torch.stack(rows).any(0).tolist()
     return [region for region in PARENTS if is_edited[region]]
+
+
+class Shapes(NamedTuple):
+    """A face as far as the blocks that decide its shapes."""
+
+    features: Tensor
+    styles: Tensor
+    """[1 + K, S]: the picture's, then those that hold in each of K regions."""
+    spread: Spread = everywhere
+    paint: Tensor | None = None
+    """[1, 3, 128, 128] gains."""
+
+    def painted(self, picture: Tensor) -> Tensor:
+        if self.paint is None:
+            return picture
+        return filtered(picture, F.interpolate(self.paint, picture.shape[2], mode="bilinear"))
 
 
 class Renderer:
@@ -46,20 +87,26 @@ class Renderer:
 
     def picture(self, face: Tensor) -> Tensor:
         """[1, 3, H, W] in about -1..1, at the generator's full size."""
-        x, _, _ = self._run(face, edited_regions(face), len(self.generator.blocks))
-        return x
+        shapes = self._shape(face, edited_regions(face))
+        return shapes.painted(self._colour(shapes, None))
 
     def draft(self, face: Tensor, regions: Sequence[Region]) -> Tensor:
         """[1, 3, 256, 256], quick and differentiable. Offsets outside `regions` are left out."""
-        features, styles, spread = self._run(face, regions, DRAFT_BLOCKS)
-        return self.head(features, styles, spread)
+        shapes = self._shape(face, regions)
+        return shapes.painted(self.head(self._colour(shapes, DRAFT_BLOCKS), shapes.styles, shapes.spread))
 
     def parts(self, face: Tensor) -> Tensor:
         """[1, len(Part), 64, 64]: what each pixel shows, edits included."""
-        features, _, _ = self._run(face, edited_regions(face), PARSE_BLOCKS)
-        return self.parser.parts(features)
+        return self.parser.parts(self._shape(face, edited_regions(face)).features)
 
-    def _run(self, face: Tensor, regions: Sequence[Region], block_count: int) -> tuple[Tensor, Tensor, Spread]:
+    def masks(self, face: Tensor, regions: Sequence[Region]) -> Tensor:
+        """[1, len(regions), 128, 128]: where the regions lie, edits included."""
+        return self.parser.masks(self._shape(face, edited_regions(face)).features, regions)
+
+    def _colour(self, shapes: Shapes, block_count: int | None) -> Tensor:
+        return self.generator.run_blocks(PARSE_BLOCKS, block_count, shapes.features, shapes.styles, shapes.spread)
+
+    def _shape(self, face: Tensor, regions: Sequence[Region]) -> Shapes:
         rows = {Region.PICTURE: 0}
         codes, parents = [face[Region.PICTURE]], []
         for region in regions:
@@ -72,25 +119,29 @@ class Renderer:
         styles = torch.stack(codes)
 
         # A coarse channel acts far beyond its own pixel, so each region's shapes are drawn whole and then blended.
-        shapes = self.generator.synthesise(styles, PARSE_BLOCKS).split(1)
+        shaped = [region for region in regions if region not in COATS]  # these come first
+        shapes = self.generator.synthesise(styles[: 1 + len(shaped)], PARSE_BLOCKS).split(1)
         x = shapes[0]
-        spread: Spread = everywhere
-        if regions:
-            parts = [self.parser.parts(features) for features in shapes]
-            for row, (region, parent) in enumerate(zip(regions, parents, strict=True), start=1):
-                mask = self.parser.wide_mask(parts[parent], parts[row], region)
-                old, new = shapes[parent], shapes[row]
-                if region in (Region.PERSON, Region.HAIR, Region.EYES, Region.JAW):  # these may grow past the outline
-                    new = keep_backdrop(old, new, parts[parent], parts[row])
-                x = torch.addcmul(x, new - old, mask.to(x.dtype))
-            blended = self.parser.parts(x)
-            spread = _spread_by(torch.cat([self.parser.mask(blended, region) for region in regions], dim=1), parents)
-
-        return self.generator.run_blocks(PARSE_BLOCKS, block_count, x, styles, spread), styles, spread
+        if not regions:
+            return Shapes(x, styles)
+        parts = [self.parser.parts(features) for features in shapes]
+        for row, (region, parent) in enumerate(zip(shaped, parents, strict=False), start=1):
+            mask = self.parser.wide_mask(parts[parent], parts[row], region)
+            old, new = shapes[parent], shapes[row]
+            if region in (Region.PERSON, Region.HAIR, Region.EYES, Region.JAW):  # these may grow past the outline
+                new = keep_backdrop(old, new, parts[parent], parts[row])
+            x = torch.addcmul(x, new - old, mask.to(x.dtype))
+        masks, skin = self.parser.masks(x, [*regions, Region.SKIN]).split([len(regions), 1], dim=1)
+        gains = torch.zeros_like(skin)
+        for region, mask in zip(regions, masks.split(1, dim=1), strict=True):
+            # A new hairline needs the mask's soft edge, but a dye would stain the skin there.
+            painted = mask.square() * (1 - skin) if region is Region.HAIR else mask
+            gains = gains + painted * _paints(face.detach())[region, :, None, None]
+        return Shapes(x, styles, _spread_by(masks, parents), gains.exp())
 
 
 def _spread_by(masks: Tensor, parents: Sequence[int]) -> Spread:
-    """`masks` is [1, K, 64, 64]. Mask k leads from the row `parents[k]` to the row k + 1."""
+    """`masks` is [1, K, H, W]. Mask k leads from the row `parents[k]` to the row k + 1."""
 
     @cache
     def pixels(side: int, dtype: torch.dtype) -> Tensor:

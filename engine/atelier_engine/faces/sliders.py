@@ -31,14 +31,36 @@ class Scale:
     """How far -2 and 2 move the average face, in standard deviations of natural faces."""
     pull: float = 0.5
     """A face that starts further from where it is sent goes further, by this share of the difference."""
+    curve: float = 1.0
+    """The power of the amount. It is above 1 where most of the change would come in the first half."""
+    manliness: float = 0.0
+    """Added on the way up: the generator draws a beard only on a man's jaw."""
 
 
 SCALES = {
     "age": (Trait.AGE, Scale(Region.PERSON, POLICIES[Region.PERSON], frozenset({Trait.AGE}), down=1.8, up=3.0)),
     "smile": (Trait.SMILE, Scale(Region.FACE, POLICIES[Region.FACE], frozenset({Trait.SMILE}), down=2.8)),
-    "gender": (Trait.SEX, Scale(Region.PERSON, POLICIES[Region.PERSON], frozenset({Trait.SEX, Trait.BEARD}), 2.1, 2.1)),
-    "glasses": (Trait.GLASSES, Scale(Region.EYES, GLASSES, frozenset({Trait.GLASSES}), down=0.5, up=2.5, pull=0.8)),
-    "beard": (Trait.BEARD, Scale(Region.JAW, POLICIES[Region.JAW], frozenset({Trait.BEARD}), down=1.8, up=3.0, pull=1)),
+    "gender": (
+        Trait.SEX,
+        Scale(Region.PERSON, POLICIES[Region.PERSON], frozenset({Trait.SEX, Trait.BEARD}), 2.0, 1.8, curve=1.35),
+    ),
+    "glasses": (
+        Trait.GLASSES,
+        Scale(Region.EYES, GLASSES, frozenset({Trait.GLASSES}), down=0.5, up=2.2, pull=0.8, curve=0.8),
+    ),
+    "beard": (
+        Trait.BEARD,
+        Scale(
+            Region.JAW,
+            POLICIES[Region.JAW],
+            frozenset({Trait.BEARD}),
+            down=1.8,
+            up=3.0,
+            pull=1,
+            curve=0.85,
+            manliness=0.6,
+        ),
+    ),
     "turn": (Trait.POSE, Scale(Region.PICTURE, POLICIES[Region.PICTURE], frozenset({Trait.POSE}), 1.4, 1.4, pull=0)),
 }
 
@@ -64,14 +86,14 @@ class Slider:
     def offset(self, atlas: Atlas, amount: float, face: Tensor) -> Tensor:
         """What to add to the face."""
         scale, gauge = self.scale, math.copysign(1, amount) * self.gauge
-        if scale.region is Region.JAW and amount > 0:  # the generator draws a beard only on a man's jaw
-            gauge = F.normalize(gauge + 0.6 * atlas.trait(Trait.SEX)[0], dim=0)
+        if amount > 0:
+            gauge = F.normalize(gauge + scale.manliness * atlas.trait(Trait.SEX)[0], dim=0)
         space, position = atlas.space(scale.policy, scale.free), atlas.locate(styles_in(face, scale.region))
-        retreat = -scale.policy.shrink * (amount > 0) * space.ease @ position
+        retreat = space.retreat(position, scale.policy.shrink * (amount > 0))
         usual = scale.up if amount > 0 else scale.down
-        distance = (usual - scale.pull * position @ gauge).clamp_min(usual / 3) - retreat @ gauge
-        length = (distance / space.slope(gauge)).clamp_max(LONGEST * scale.policy.lengths[1])
-        move = abs(amount) / MOST * (retreat + length * space.steepest(gauge))
+        gain = (usual - scale.pull * position @ gauge).clamp_min(usual / 3) - retreat @ gauge
+        whole = retreat + space.advance(gauge, gain, (0, LONGEST * scale.policy.lengths[1]))
+        move = (abs(amount) / MOST) ** scale.curve * whole
         return offset_of(atlas.styles_of(move, scale.policy), scale.region).to(face.device)
 
 

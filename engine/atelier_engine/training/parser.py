@@ -9,7 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from atelier_engine.faces.generator import Generator
-from atelier_engine.faces.regions import MASK_SIDE, PARSE_BLOCKS, Parser, Part, coordinates
+from atelier_engine.faces.parser import Parser
+from atelier_engine.faces.regions import MASK_SIDE, PARSE_BLOCKS, Part, coordinates
 
 CLUSTER_COUNTS = (18, 20, 22, 24, 28, 32, 40, 48)
 CLUSTERED_PIXELS = 30_000

@@ -11,17 +11,19 @@ from torch import Tensor
 
 from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
+from atelier_engine.faces.atlas import Atlas
 from atelier_engine.faces.clip import Clip
 from atelier_engine.faces.draft import DRAFT_BLOCKS, DraftHead
 from atelier_engine.faces.kit import load_generator
 from atelier_engine.faces.library import TABLES, Library, as_section
-from atelier_engine.faces.regions import Parser
+from atelier_engine.faces.parser import Parser
 from atelier_engine.faces.render import Renderer
 from atelier_engine.models.catalogue import CLIP
 from atelier_engine.models.store import ModelStore
 from atelier_engine.run import OnProgress, ignore_progress
 from atelier_engine.training.atlas import CHILD, find_axes, fit_atlas, phrase_contrast
 from atelier_engine.training.draft_head import train_draft_head
+from atelier_engine.training.fine_parser import train_fine_parser
 from atelier_engine.training.parser import train_parser
 from atelier_engine.training.progress import counted
 from atelier_engine.training.survey import probe_features, sample_latents, survey, without_children
@@ -67,8 +69,11 @@ def train_tables(
     mean, few = axes["mean_latent"], faces // FEWEST_FACES
     styles = generator.to_styles(latents)
     head = stage("head", partial(train_draft_head, generator, styles, few, partial(report, 0, HEAD_DONE)), device.place)
-    typical = torch.lerp(styles.mean(0), styles[: min(few, 200)], 0.85)
-    parser = stage("parser", partial(train_parser, generator, typical), device.place)
+
+    def typical(count: int) -> Tensor:
+        return torch.lerp(styles.mean(0), styles[:count], 0.85)
+
+    parser = stage("parser", partial(train_parser, generator, typical(min(few, 200))), device.place)
     renderer = Renderer(generator, Parser(parser), DraftHead(head))
 
     chunks: list[Tensors] = []
@@ -89,6 +94,8 @@ def train_tables(
     probed = seen["latents"][-(faces // 4) :]
     probe = partial(probe_features, renderer, mean, axes["basis"], probed, partial(report, SURVEY_DONE, 1))
     atlas = fit_atlas(clip, axes, seen, stage("disturbances", probe))
+    rounded = Atlas({name: tensor.float() for name, tensor in atlas.items()}, generator)
+    parser |= train_fine_parser(renderer, rounded, clip, typical(min(2 * few, 400)))
 
     path = library.save(TABLES, as_section("atlas", atlas) | as_section("head", head) | as_section("parser", parser))
     shutil.rmtree(library.folder / unfinished)
