@@ -1,6 +1,7 @@
 import gc
 import math
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -109,6 +112,14 @@ def test_forgetting_in_the_middle_of_a_job_leaves_only_what_another_member_sent_
             late_write(lease)
     storage.files.collect(grace_seconds=0)
     assert [shared in name for name in blob_names()] == [True]
+
+
+@on_both_backends
+def test_a_file_that_was_stored_short_is_written_again(storage, blob_names):
+    key = storage.files.put(b"a picture")
+    storage.files.blobs.write(Path(*blob_names()).name, b"")
+    storage.files.put(b"a picture")
+    assert storage.files.get(key) == b"a picture"
 
 
 @on_both_backends
@@ -231,6 +242,20 @@ class TestManyMachines:
         claiming = len(sent)
         storage.database.write(submission.submit, "next", source, AN_EDIT, rules=Rules(), longest_wait_seconds=600)
         assert (claiming, len(sent) - claiming) == (4, 7)
+
+    def test_a_write_that_is_cut_off_before_its_body_leaves_no_object(self, storage, blob_names):
+        def send_only_headers(request, **_):
+            url = urlsplit(request.url)
+            with closing(HTTPConnection(url.netloc, timeout=20)) as connection:
+                connection.request("PUT", url.path, headers=request.headers)
+                connection.sock.shutdown(socket.SHUT_WR)
+                connection.getresponse()
+            raise ConnectionResetError
+
+        storage.files.blobs._client.meta.events.register("before-send.s3.PutObject", send_only_headers)
+        with pytest.raises(ConnectionResetError):
+            storage.files.put(b"a picture")
+        assert blob_names() == []
 
     def test_a_wrong_key_or_bucket_is_not_taken_for_a_missing_file(self, settings):
         for wrong in ({"s3_secret_key": "wrong"}, {"s3_bucket": "no-such-bucket"}):

@@ -12,7 +12,8 @@ class Blobs(Protocol):
 
     def read(self, name: str) -> bytes: ...
 
-    def has(self, name: str) -> bool: ...
+    def has(self, name: str, size: int) -> bool:
+        """Whether all of it is there."""
 
     def delete(self, name: str) -> None:
         """The name may be gone already."""
@@ -39,8 +40,11 @@ class Folder:
     def read(self, name: str) -> bytes:
         return self._path(name).read_bytes()
 
-    def has(self, name: str) -> bool:
-        return self._path(name).exists()
+    def has(self, name: str, size: int) -> bool:
+        try:
+            return self._path(name).stat().st_size == size
+        except FileNotFoundError:
+            return False
 
     def delete(self, name: str) -> None:
         for path in self._path(name).parent.glob(f"{name}*"):  # with any write that was cut short

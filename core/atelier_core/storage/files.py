@@ -30,7 +30,7 @@ class FileStore:
         key = hashlib.sha256(data).hexdigest()
         # The row comes first, so that no blob is ever left without a record.
         blob, is_known = self._database.write(_announce, key, len(data))
-        if not (is_known and self.blobs.has(blob)):
+        if not (is_known and self.blobs.has(blob, len(data))):
             self.blobs.write(blob, data)
         if self._database.read(_blob_of, key) == blob:
             return key

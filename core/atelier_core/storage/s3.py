@@ -1,5 +1,7 @@
 """Blobs in a bucket of any S3-compatible service."""
 
+import base64
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -35,21 +37,23 @@ class Bucket:
             )
 
     def write(self, name: str, data: bytes) -> None:
+        # Without a digest, SeaweedFS keeps an empty object when a connection breaks before the body.
+        digest = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
         with self._as_os_error(name):
-            self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=data)
+            self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=data, ContentMD5=digest)
 
     def read(self, name: str) -> bytes:
         with self._as_os_error(name):
             data: bytes = self._client.get_object(Bucket=self._bucket, Key=self._prefix + name)["Body"].read()
         return data
 
-    def has(self, name: str) -> bool:
+    def has(self, name: str, size: int) -> bool:
         try:
             with self._as_os_error(name):
-                self._client.head_object(Bucket=self._bucket, Key=self._prefix + name)
+                stored = self._client.head_object(Bucket=self._bucket, Key=self._prefix + name)
         except (FileNotFoundError, PermissionError):  # Amazon tells a key that may not list only "forbidden"
             return False
-        return True
+        return bool(stored["ContentLength"] == size)
 
     def delete(self, name: str) -> None:
         with suppress(FileNotFoundError), self._as_os_error(name):  # Google's service minds that it is gone
