@@ -313,6 +313,15 @@ def test_an_outcome_waits_a_day_to_be_let_back_into_its_channel(storage, easel):
     assert storage.database.read(find_job, job.id).state is State.DONE
 
 
+def test_a_late_outcome_knocks_again_soon_after_its_first_refusal(storage, easel):
+    submit(storage, "A")
+    easel.finish_all()
+    write = storage.database.write
+    write(lambda db: db.execute(update(outbox_table).values(created_at=outbox_table.c.created_at - 3600)))
+    write(outbox.retry_if_let_back, *write(outbox.take, "test", [], 60))
+    assert write(lambda db: db.scalar(select(func.max(outbox_table.c.due_at))) - now(db)) <= outbox.FIRST_KNOCK_SECONDS
+
+
 @pytest.mark.parametrize(("late_receipt", "removed"), [("a second copy", True), ("the result", False)])
 def test_a_second_copy_from_a_bot_that_outlasted_its_lease_is_taken_down(storage, easel, late_receipt, removed):
     job = submit(storage, "A")

@@ -17,7 +17,7 @@ from atelier_core.storage.tables import jobs
 
 MAX_CRASHES = 3
 CRASHED = "This job stopped the worker each time it ran; try a smaller size or other pictures."
-BACK_IN_LINE = {"state": State.WAITING, "lease_until": None, "progress": 0}
+BACK_IN_LINE: dict[str, Any] = {"state": State.WAITING, "lease_until": None, "progress": 0}
 
 _LAPSED = select(*jobs.c["id", "state", "crashes"]).where(is_in(State.NEW, State.RUNNING), jobs.c.lease_until < NOW)
 _START = (

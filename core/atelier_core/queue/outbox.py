@@ -100,7 +100,9 @@ def retry_if_let_back(db: Connection, parcel: Parcel) -> None:
     """For a channel that refuses Atelier. Tries thin out fast: Discord blocks an address that earns many refusals."""
     owed_since = db.scalar(select(outbox.c.created_at).where(outbox.c.id == parcel.id))
     if owed_since is not None and (waited := now(db) - owed_since) < SHUT_OUT_SECONDS:
-        postpone(db, parcel, min(FIRST_KNOCK_SECONDS + 2 * waited, SHUT_OUT_SECONDS - waited))
+        # By tries as well as by time, so that one that was late for other reasons is not kept long by a short closure.
+        pause = min(FIRST_KNOCK_SECONDS + 2 * waited, FIRST_KNOCK_SECONDS * 3 ** min(parcel.attempts - 1, 10))
+        postpone(db, parcel, min(pause, SHUT_OUT_SECONDS - waited))
         return
     close(db, parcel)
     asked = (asks.c.job_id == parcel.job_id, asks.c.step == parcel.step, asks.c.member == parcel.subject)

@@ -72,7 +72,7 @@ class _Forecast:
 
     def add(self, job: AnyRow, ahead: Ahead | None) -> None:
         job_id, platform, community, member, state, progress, crashes, has_preview, seconds, _, *staff = job
-        _, ready, _ = staff
+        alive, ready, faulty = staff
         place, wait = 0 if ahead is None else ahead.jobs + 1, 0.0
         if ahead is not None and self._busy + place > ready:
             work = self._seconds_in_hand + ahead.seconds
@@ -81,8 +81,11 @@ class _Forecast:
             wait = work / max(1, ready)
         wait = max(wait, self._member_free_in.get((community, member), 0))  # a member runs one job at a time
         self._member_free_in[community, member] = wait + seconds
-        standing = (State(state), place, wait, wait + seconds, progress, has_preview, *map(bool, staff))
-        self.spots.append(Spot(job_id, platform, community, *standing))
+        times = (wait, wait + seconds)
+        staffing = (alive > 0, ready > 0, faulty > 0)
+        self.spots.append(
+            Spot(job_id, platform, community, State(state), place, *times, progress, has_preview, *staffing)
+        )
 
 
 def running_spots(db: Connection) -> list[Spot]:
