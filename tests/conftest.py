@@ -14,8 +14,8 @@ if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
 
 
 def pytest_xdist_auto_num_workers(config):
-    """A process that runs the models takes over 2 GB and a whole core. Other tests wait a third of the time."""
-    return 3 if "not models" in config.option.markexpr else min(2, os.cpu_count() or 1)
+    """A process that runs the models takes over 2 GB and a whole core. Other tests wait half of the time."""
+    return 4 if "not models" in config.option.markexpr else min(2, os.cpu_count() or 1)
 
 
 def pytest_collection_modifyitems(items):
