@@ -14,6 +14,7 @@ from atelier_engine.faces.directions import Aim, global_direction, take_aim
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import Trait, Wish, read_prompt
 from atelier_engine.faces.mapper import apply_mapper, mapper_entry
+from atelier_engine.faces.mend import mend
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.optimise import count_steps, optimise_guided, optimise_plainly
 from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
@@ -166,8 +167,10 @@ class FaceEditor:
             return _follow(optimise_plainly(kit, face, options), options, on_step)
         neutral = " ".join(wish.words for wish in read_prompt(options.neutral or ""))
         aims = [take_aim(kit, wish, neutral) for wish in wishes]
-        path = self._reach(aims, wash(wishes, face), options, on_step)
-        return [*path[:-1], paint(kit.renderer, wishes, face, path[-1])]
+        *saved, edited = self._reach(aims, wash(wishes, face), options, on_step)
+        if options.method != "direction":
+            edited = mend(kit, wishes, face, edited)
+        return [*saved, paint(kit.renderer, wishes, face, edited)]
 
     def _reach(self, aims: list[Aim], face: Tensor, options: EditOptions, on_step: OnStep) -> list[Tensor]:
         """Take each aim by the method that the options name, or by the quickest that does it well."""

@@ -5,14 +5,13 @@ from functools import reduce
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from PIL import ImageColor
 from torch import Tensor
 
 from atelier_engine.faces.colours import logs
 from atelier_engine.faces.language import MAKEUP, RED, Trait, Wish, any_of
-from atelier_engine.faces.regions import COATS, FINE_SIDE, Region
-from atelier_engine.faces.render import Renderer, edited_regions, paint_of, stripped
+from atelier_engine.faces.regions import COATS, Region
+from atelier_engine.faces.render import Renderer, paint_of, stripped
 
 
 class Cover(NamedTuple):
@@ -84,9 +83,9 @@ def paint(renderer: Renderer, wishes: Sequence[Wish], original: Tensor, face: Te
     painted = [(wish, swatch) for wish in wishes if (swatch := _swatch(wish))]
     if not painted:
         return face
-    (skin,) = _mean_colours(renderer, original, [Region.SKIN])
+    (skin,) = logs(renderer.look(original, [Region.SKIN]).colours).cpu()
     exposure = (skin - _logs_of(TYPICAL_SKIN)).mean()
-    colours = _mean_colours(renderer, face, [wish.region for wish, _ in painted])
+    colours = logs(renderer.look(face, [wish.region for wish, _ in painted]).colours).cpu()
     for (wish, swatch), colour in zip(painted, colours, strict=True):
         cover, target = COVERS[wish.region], _logs_of(swatch)
         shade = sum(step for words, step in SHADES.items() if wish.mentions(words))
@@ -106,10 +105,3 @@ def _swatch(wish: Wish) -> str | None:
 
 def _logs_of(swatch: str) -> Tensor:
     return logs(torch.tensor(ImageColor.getrgb(swatch)) / 127.5 - 1)
-
-
-def _mean_colours(renderer: Renderer, face: Tensor, regions: Sequence[Region]) -> Tensor:
-    """[len(regions), 3] logarithms, on the CPU. The heart of each region counts, not its soft edge."""
-    draft = F.interpolate(renderer.draft(face, edited_regions(face)), FINE_SIDE, mode="area")
-    weights = F.normalize(renderer.masks(face, regions)[0].flatten(1) ** 4, p=1, dim=1)
-    return logs(weights @ draft[0].flatten(1).T).cpu()

@@ -79,6 +79,12 @@ class Shapes(NamedTuple):
         return filtered(picture, F.interpolate(self.paint, picture.shape[2], mode="bilinear"))
 
 
+class Look(NamedTuple):
+    draft: Tensor
+    colours: Tensor
+    """[K, 3]: the mean colour of each of K regions."""
+
+
 class Renderer:
     def __init__(self, generator: Generator, parser: Parser, head: DraftHead) -> None:
         self.generator = generator
@@ -92,8 +98,7 @@ class Renderer:
 
     def draft(self, face: Tensor, regions: Sequence[Region]) -> Tensor:
         """[1, 3, 256, 256], quick and differentiable. Offsets outside `regions` are left out."""
-        shapes = self._shape(face, regions)
-        return shapes.painted(self.head(self._colour(shapes, DRAFT_BLOCKS), shapes.styles, shapes.spread))
+        return self._draft(self._shape(face, regions))
 
     def parts(self, face: Tensor) -> Tensor:
         """[1, len(Part), 64, 64]: what each pixel shows, edits included."""
@@ -102,6 +107,15 @@ class Renderer:
     def masks(self, face: Tensor, regions: Sequence[Region]) -> Tensor:
         """[1, len(regions), 128, 128]: where the regions lie, edits included."""
         return self.parser.masks(self._shape(face, edited_regions(face)).features, regions)
+
+    def look(self, face: Tensor, regions: Sequence[Region]) -> Look:
+        shapes = self._shape(face, edited_regions(face))
+        draft, masks = self._draft(shapes), self.parser.masks(shapes.features, regions)
+        weights = F.normalize(masks[0].flatten(1) ** 4, p=1, dim=1)  # the heart counts, and not the soft edge
+        return Look(draft, weights @ F.interpolate(draft, masks.shape[2], mode="area")[0].flatten(1).T)
+
+    def _draft(self, shapes: Shapes) -> Tensor:
+        return shapes.painted(self.head(self._colour(shapes, DRAFT_BLOCKS), shapes.styles, shapes.spread))
 
     def _colour(self, shapes: Shapes, block_count: int | None) -> Tensor:
         return self.generator.run_blocks(PARSE_BLOCKS, block_count, shapes.features, shapes.styles, shapes.spread)

@@ -23,7 +23,7 @@ STEPS = 200
 SAVE_EVERY = 20
 RATE = 0.06
 """The first step's length, as a share of the longest global direction. It falls evenly to nothing."""
-NUDGE_RATE, NUDGE_MEMORY = 0.06, 0.15
+NUDGE_RATE, NUDGE_MEMORY = 0.04, 0.15
 """A channel moves when the last several faces agree on it."""
 DISTANCE = 0.003
 NETWORK_PACE = {"bias": 1.0, "output": 0.5, "hidden": 0.01, "input": 0.01}

@@ -1,0 +1,38 @@
+"""Takes back what a change of expression or age tends to bring along: redder lips, paler eyes, a pair of glasses."""
+
+from collections.abc import Sequence
+
+from torch import Tensor
+
+from atelier_engine.faces.colours import logs
+from atelier_engine.faces.directions import meaning_of
+from atelier_engine.faces.kit import Kit
+from atelier_engine.faces.language import EXPRESSION, OLD, Trait, Wish
+from atelier_engine.faces.regions import Region
+from atelier_engine.faces.render import paint_of
+from atelier_engine.faces.sliders import Slider
+
+KEPT_COLOURS = (Region.LIPS, Region.IRISES)
+LIGHTNESS_KEPT = 0.5
+"""The rest is the expression's own shading."""
+FIRMLY_OFF = -3.0
+WEARS_GLASSES, GAINED_GLASSES = 0.04, 0.025
+"""In CLIP's cosine: over the average face, and over the unedited one."""
+
+
+def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Tensor:
+    of_face = [wish for wish in wishes if wish.region is Region.FACE]
+    ages = any(wish.mentions(OLD) for wish in of_face)
+    if not (ages or any(wish.mentions(EXPRESSION) for wish in of_face)):
+        return face
+    before, after = (kit.renderer.look(one, KEPT_COLOURS) for one in (original, face))
+    if all(wish.mentions(EXPRESSION) or wish.region is Region.HAIR for wish in wishes):
+        for region, gain in zip(KEPT_COLOURS, logs(before.colours) - logs(after.colours), strict=True):
+            face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
+    if all(Trait.GLASSES not in wish.free for wish in wishes):
+        glasses = meaning_of(kit.clip, "eyeglasses")
+        was, now = (kit.clip.see_one(look.draft.clamp(-1, 1)).cpu() @ glasses for look in (before, after))
+        wore_none = was < kit.atlas.mean_embedding @ glasses + WEARS_GLASSES
+        if wore_none and (ages or now > was + GAINED_GLASSES):  # age brings a ghost of them, too faint for CLIP
+            face = face + Slider.named(kit, "glasses").offset(kit.atlas, FIRMLY_OFF, face)
+    return face
