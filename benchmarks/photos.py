@@ -37,11 +37,12 @@ from benchmarks.sheets import contact_sheet
 MODELS = users_models()
 PACES = {
     0: (FROM_GUESS, FROM_GUESS),
-    5: (Pace(0.06, 0.5, 1e-5), Pace(0.22, 0.5, 1e-4), Pace(0.28, 0.3, 3e-4)),
-    10: (Pace(0.11, 0.5, 1e-4), Pace(0.22, 0.5, 1e-3), Pace(0.2, 0.55, 3e-4)),
+    5: (Pace(0.09, 0.45, 1e-5), Pace(0.22, 0.5, 1e-4), Pace(0.28, 0.3, 3e-4)),
+    10: (Pace(0.08, 0.6, 2e-5), Pace(0.22, 0.5, 1e-3), Pace(0.2, 0.55, 3e-4), Pace(0.16, 0.65, 1e-4)),
     CPU_STEPS: (FROM_GUESS, Pace(0.13, 0.75, 1e-4)),
 }
 """For so many steps from the guess, its pace, and then those for twice as many from the mean face."""
+TURNS = {"first": "A person with blond hair", "second": "An old person's face", "third": "A really sad face"}
 
 
 def read(path: Path) -> Image.Image:
@@ -85,6 +86,7 @@ def quality(editor: PhotoEditor, paths: list[Path], out: Path) -> None:
 def encoder_saving(faces: FaceEditor, paths: list[Path]) -> None:
     """Descent from the mean face gets twice the steps, and the best of its paces for each photo."""
     encoder, perception = Encoder(faces.kit), Perception(MODELS.path(VGG16), faces.kit.generator.device)
+    losses = defaultdict(list)
     for path in paths:
         photo = read(path)
         fit = Fit(faces.kit, encoder, perception, photo, align(encoder, photo, largest_frame(photo)))
@@ -92,6 +94,10 @@ def encoder_saving(faces: FaceEditor, paths: list[Path]) -> None:
             helped = final_loss(fit, fit.guess, steps, from_guess)
             alone = min(final_loss(fit, 0 * fit.guess, 2 * steps, pace) for pace in from_mean)
             print(f"{path.stem:24} guess + {steps:2} steps: {helped:.3f}   mean face + {2 * steps:2}: {alone:.3f}")
+            losses[steps].append((helped, alone))
+    for steps, pairs in losses.items():
+        (helped, alone), ahead = np.mean(pairs, axis=0), sum(first <= second for first, second in pairs)
+        print(f"guess + {steps:2} steps: {helped:.3f} against {alone:.3f}, and ahead on {ahead} of {len(pairs)} photos")
 
 
 def final_loss(fit: Fit, start: torch.Tensor, steps: int, pace: Pace) -> float:
@@ -108,7 +114,7 @@ def speed(editor: PhotoEditor, device: Device, path: Path) -> None:
     for _ in range(2):
         for picture in (photo, selfie):
             inversion = None
-            for turn, prompt in (("first", "A person with blond hair"), ("second", "An old person's face")):
+            for turn, prompt in TURNS.items():
                 began = time.perf_counter()
                 inversion = editor.edit(picture, EditOptions(prompt=prompt), inversion=inversion).inversion
                 seconds[f"{picture.width}x{picture.height}, {turn} edit"].append(time.perf_counter() - began)

@@ -1,4 +1,4 @@
-"""The trained encoder: one pass from a face's crop to a first guess at its latent."""
+"""The trained encoder: a network that reads a face's crop, and a correction of its guess at the latent."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from torch import Tensor
 from atelier_engine.errors import ModelError
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.library import section
+from atelier_engine.photos.correction import Correction
 from atelier_engine.photos.network import Network, Reading
 from atelier_engine.photos.space import FitSpace
 
@@ -26,6 +27,7 @@ class Encoder:
                 raise ModelError("This face generator has no photo encoder yet: run `atelier train encoder`.")
             tensors = {name: tensor.float() for name, tensor in load_file(shipped).items()}
         self.space = FitSpace.of(section(tensors, "space", place), generator)
+        self.correction = Correction(**section(tensors, "correction", place))
         self._network = Network().to(place).eval().requires_grad_(False)
         self._network.load_state_dict(section(tensors, "network"))
 

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
 from atelier_engine.faces.clip import SIDE
 from atelier_engine.faces.kit import Kit
+from atelier_engine.photos.correction import summarise
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.maps import as_batch
 from atelier_engine.photos.mismatch import Mismatch
-from atelier_engine.photos.network import DRIFT_UNIT, INPUT_SIDE
+from atelier_engine.photos.network import DESCRIPTOR_SIDE, DRIFT_UNIT, INPUT_SIDE
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.space import focus_on
 
@@ -30,7 +32,7 @@ class Pace(NamedTuple):
     """Coordinates that show less than this all move alike."""
 
 
-FROM_GUESS = Pace(stride=0.09, momentum=0.7, damping=1e-4)
+FROM_GUESS = Pace(stride=0.08, momentum=0.7, damping=3e-5)
 
 
 class FitStep(NamedTuple):
@@ -59,11 +61,17 @@ class Fit:
         target = as_batch(frame.crop(photo, INPUT_SIDE), place)
         self._embedding = kit.clip.see(as_batch(frame.crop(photo, SIDE), place))
         reading = encoder.read(target)
-        self.guess = reading.coordinates
-        self.parts = reading.parts.softmax(1)
         seen = torch.from_numpy(frame.coverage(photo.size, INPUT_SIDE)[None, None, :, :, 0]).to(place)
-        focus = focus_on(self.parts, INPUT_SIDE) * seen
+        focus = focus_on(reading.parts.softmax(1), INPUT_SIDE) * seen
         self._mismatch = Mismatch(kit.renderer, encoder.space, perception, target, reading.descriptors, focus)
+
+        draft, features = encoder.space.draw(kit.renderer, reading.coordinates)
+        difference = summarise(
+            seen * (target - F.adaptive_avg_pool2d(draft, INPUT_SIDE).clamp(-1, 1)),
+            F.adaptive_avg_pool2d(seen, DESCRIPTOR_SIDE) * (reading.descriptors - encoder.space.describe(features)),
+            self._embedding - kit.clip.see(draft),
+        )
+        self.guess = reading.coordinates + encoder.correction(difference)
 
     def loss(self, coordinates: Tensor) -> Tensor:
         mismatch, draft = self._mismatch(coordinates)

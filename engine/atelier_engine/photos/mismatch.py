@@ -3,9 +3,6 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-from atelier_engine.faces.draft import DRAFT_BLOCKS
-from atelier_engine.faces.generator import everywhere
-from atelier_engine.faces.regions import PARSE_BLOCKS
 from atelier_engine.faces.render import Renderer
 from atelier_engine.photos.network import INPUT_SIDE
 from atelier_engine.photos.perception import Perception
@@ -33,10 +30,7 @@ class Mismatch:
 
     def __call__(self, coordinates: Tensor) -> tuple[Tensor, Tensor]:
         """[B, D] -> the [B] mismatches, and the faces' drafts."""
-        generator, styles = self._renderer.generator, self._space.styles(coordinates)
-        features = generator.synthesise(styles, PARSE_BLOCKS)
-        late = generator.run_blocks(PARSE_BLOCKS, DRAFT_BLOCKS, features, styles, everywhere)
-        drafts = self._renderer.head(late, styles)
+        drafts, features = self._space.draw(self._renderer, coordinates)
         small = F.avg_pool2d(drafts, drafts.shape[2] // INPUT_SIDE)
 
         # Pixels alone are matched by smears. The descriptors know hair from shadow, and an eye from a brow.

@@ -8,7 +8,10 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from atelier_engine.faces.atlas import level_styles
-from atelier_engine.faces.generator import Generator
+from atelier_engine.faces.draft import DRAFT_BLOCKS
+from atelier_engine.faces.generator import Generator, everywhere
+from atelier_engine.faces.regions import PARSE_BLOCKS
+from atelier_engine.faces.render import Renderer
 
 FOCUS = (0.05, 0.4, 1.0, 0.15)
 """How much each `Part` counts in a fit."""
@@ -38,6 +41,13 @@ class FitSpace:
     def styles(self, coordinates: Tensor) -> Tensor:
         """[B, D] -> [B, S]"""
         return torch.addmm(self.mean_styles, coordinates, self.basis)
+
+    def draw(self, renderer: Renderer, coordinates: Tensor) -> tuple[Tensor, Tensor]:
+        """[B, D] -> the drafts, and their 32 px features."""
+        generator, styles = renderer.generator, self.styles(coordinates)
+        features = generator.synthesise(styles, PARSE_BLOCKS)
+        late = generator.run_blocks(PARSE_BLOCKS, DRAFT_BLOCKS, features, styles, everywhere)
+        return renderer.head(late, styles), features
 
     def describe(self, features: Tensor) -> Tensor:
         """[B, C, 32, 32] -> [B, DESCRIPTORS, 32, 32]"""

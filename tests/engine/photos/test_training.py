@@ -56,9 +56,10 @@ def test_a_newly_trained_encoder_is_used_in_place_of_the_shipped_one(faces, mode
     assert path.is_relative_to(tmp_path)
     assert path.stat().st_size < 10_000_000
     assert reports[-1][0] == 1
-    assert reports[-1][1]["latent"] > 0
+    assert any(losses.get("latent", 0) > 0 for _, losses in reports)
     trained = Encoder(kit).read(pictures).coordinates
     assert trained.isfinite().all()
+    assert all(part.isfinite().all() and part.any() for part in Encoder(kit).correction)
     assert not torch.allclose(trained, shipped)
 
 
@@ -85,7 +86,7 @@ def test_a_stopped_run_on_stylegan2_goes_on_where_it_was(model_store, device, tm
     reports = []
     train_encoder(kit, model_store, minutes=60, on_progress=reports.append)
 
-    assert [report.fraction for report in reports] == [1]
+    assert {report.fraction for report in reports} == {1}
     assert kit.library.load(UNFINISHED) is None
     finished = kit.library.load(ENCODER)
     for name in ("space.projection", "network.stem.0.matrix"):
