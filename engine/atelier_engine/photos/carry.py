@@ -10,7 +10,9 @@ from functools import cached_property
 import numpy as np
 from PIL import Image
 
+from atelier_engine.faces.regions import Region
 from atelier_engine.photos.bands import carry_bands
+from atelier_engine.photos.beard import Beard
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hair import Hair
 from atelier_engine.photos.hairstyle import HairChange
@@ -31,7 +33,7 @@ from atelier_engine.photos.maps import (
     spread,
     warp,
 )
-from atelier_engine.photos.parts import SIDE, Drawing, Parts, window
+from atelier_engine.photos.parts import SIDE, Drawing, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
 from atelier_engine.photos.trace import Tracing, square_of
 
@@ -39,6 +41,7 @@ LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
 SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
+APART_FROM_MOUTH = {Region.JAW, Region.HAIR, Region.EYES, Region.LIDS, Region.IRISES}
 TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
 
 
@@ -64,13 +67,19 @@ class Carrier:
         """The patches to lay on the photo, in order."""
         after, new = self._registered(edited)
         small_before = resize(self._before, SIDE)
-        hair = HairChange.between(small_before, resize(after, SIDE), self._old, new)
+        hair = HairChange.between(small_before, resize(after, SIDE), self._old, new, edited.regions)
         patches, real, treated = self._treat_hair(hair, after, new)
         # What became of the hair must not glow on the skin beside it.
         after = mix(after, self._before, resize(blur(grow(treated, 3), 1.5), self.side))
         small_after, clear = resize(after, SIDE), 1 - blur(grow(treated, 4), 3)
 
         changed = blur(grow(ramp(distance(small_before, small_after, 2), 0.008, 0.025), 4), 3) * window()
+        changed *= blur(grow(ramp(self._own.head, 0.1, 0.5), 10), 3)  # the look-alike's head may be the larger
+        if not edited.regions & {Region.PICTURE, Region.PERSON}:  # or age would bring earrings
+            changed *= 1 - self._ears * (ramp(places(SIDE)[0], 0.5, 0.55) if Region.EYES in edited.regions else 1)
+        beard = self._beard(after, new) if edited.has_own_beard else None
+        if beard and edited.regions <= APART_FROM_MOUTH:
+            changed *= 1 - ramp(places(SIDE)[0], 0.53, 0.58)  # the generator puts a man's mouth in it
         moving = np.maximum(self._old.head, new.head) if hair.is_turned else self._old.face * new.face
         flow = _movement(small_before, small_after, ramp(moving, 0.2, 0.8), changed * clear)
         own, old = self._own.warp(flow), self._old.warp(flow)
@@ -87,7 +96,17 @@ class Carrier:
         fresh = _new_features(small_after - resize(before, SIDE), skin, flow)
         fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
         canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
+        if beard:
+            canvas.lay(*beard.on(canvas.pixels, self._own))
         return [*patches, canvas.patch(self._frame, flow)]
+
+    def _beard(self, after: Pixels, new: Parts) -> Beard | None:
+        face = ramp(new.face, 0.4, 0.8) * blur(grow(ramp(self._own.face, 0.3, 0.6), 5), 2)
+        return Beard.between(self._before, after, face * (1 - self._ears))
+
+    @cached_property
+    def _ears(self) -> Pixels:
+        return blur(grow(ears_of(self._own.face), 4), 2)
 
     def _treat_hair(self, change: HairChange, after: Pixels, new: Parts) -> tuple[list[Patch], Pixels, Pixels]:
         """Any patch for the real hair, the real square as it is after it, and where the hair is done with."""

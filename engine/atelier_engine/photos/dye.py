@@ -16,6 +16,7 @@ FAIR_STRANDS, FAIR_LOCKS, FAIR_LIGHT = 0.11, 0.15, 0.25
 """The deviation of fair hair's log brightness, from its finest detail to its broadest."""
 FAIR_SHADES = {0: -1.6, 0.02: -1.1, 0.1: -0.62, 0.25: -0.3, 0.5: -0.05, 0.75: 0.11, 0.9: 0.21, 0.98: 0.31, 1: 0.42}
 """Its quantiles: fair hair has deep shadows and little shine."""
+GREY = np.array([1.025, 0.995, 0.96], np.float32)
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Strands:
         `drawn` is the log detail of the look-alike's hair where it is `known`. Dark hair hides much of its own.
         """
         target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, ramp(dye.distance, 0.08, 0.25)).clip(BLACK)
+        target = _without_rinse(target)
         brightness = _brightness(target)
         lightening = brightness / _brightness(self._mean)
         bleach = ramp(math.log(lightening), 0.1, 0.9)
@@ -103,6 +105,14 @@ class Strands:
         ranks, natural = zip(*FAIR_SHADES.items(), strict=True)
         found = np.quantile(shade[core >= core.max() / 2], ranks)
         return mix(shade - found[len(found) // 2].item(), as_map(np.interp(shade, found, natural)), 0.55)
+
+
+def _without_rinse(colour: Pixels) -> Pixels:
+    """The generator's grey hair leans to blue or green. Real grey is a little warm."""
+    red, green, blue = np.log(colour)
+    is_cool = ramp(min(green, (green + blue) / 2) - red, -0.04, 0)
+    is_pale = 1 - ramp(max(green, blue) - red, 0.3, 0.45)
+    return mix(colour, _brightness(colour) * GREY, is_cool * is_pale)
 
 
 def _brightness(colour: Pixels) -> float:

@@ -1,7 +1,7 @@
 """Edits the faces in a photograph: each gets a generated look-alike, whose edit is carried back to the real pixels."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 
 import torch
@@ -12,7 +12,7 @@ from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.faces.detect import FaceDetector
 from atelier_engine.faces.editor import FaceEditor
-from atelier_engine.faces.library import section
+from atelier_engine.faces.library import as_section, section
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import edited_regions, to_image
@@ -26,15 +26,18 @@ from atelier_engine.photos.find import Choice, choose, find_frames
 from atelier_engine.photos.fit import Fit, align
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.inversion import Inversion
-from atelier_engine.photos.maps import as_batch
+from atelier_engine.photos.maps import as_batch, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
+from atelier_engine.photos.muscles import STRONGEST_PULL, find_pull
 from atelier_engine.photos.network import INPUT_SIDE
 from atelier_engine.photos.parts import Drawing, Parts
-from atelier_engine.photos.patch import Patch, apply_all
+from atelier_engine.photos.patch import Patch, apply_all, moving
+from atelier_engine.photos.path import Path, regions_of
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.reports import Reports
 from atelier_engine.photos.trace import Tracing, room_of, square_of, trace
 from atelier_engine.photos.view import View
+from atelier_engine.photos.wishes import expressions_in, feelings_in, has_own_beard, restrained, with_sliders
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
@@ -43,9 +46,6 @@ FIT_WORK, EDIT_WORK, CARRY_WORK, FRAME_WORK = 1.0, 0.7, 0.2, 0.1
 """How long each stage takes for one face, relative to the others."""
 NOTICEABLE = 8
 """In levels of 255, where a small copy of the head changed most."""
-
-Path = Mapping[str, Tensor]
-"""One face's edit, as `FaceEditor` keeps it, but in offsets from the look-alike."""
 
 
 @dataclass(frozen=True)
@@ -105,31 +105,38 @@ class PhotoEditor:
         def carrier(index: int) -> Carrier:
             return people[index].carrier(View(photo, 0, 1), self._draw(people[index].face))
 
-        def carry(index: int, offset: Tensor) -> list[Patch]:
-            return carrier(index).carry(self._draw(people[index].face + offset)) if offset.any() else []
+        def carry(index: int, path: Path) -> list[Patch]:
+            if not path.after.any():
+                return []
+            drawing = self._draw(people[index].face + path.after)
+            drawing = drawing._replace(regions=regions_of(path.after), has_own_beard=path.has_own_beard)
+            return carrier(index).carry(drawing)
 
-        paths: dict[int, Path] = {
-            index: {"before": path["after"], "after": path["after"]} for index, path in earlier.items()
-        }
-        patches = {index: carry(index, path["after"]) for index, path in paths.items()}
-        before = picture = apply_all(photo, *patches.values())
+        def pulled(picture: Image.Image) -> Image.Image:
+            return apply_all(picture, [moving(people[index].frame, path.pull_after) for index, path in paths.items()])
+
+        paths = {index: path.resumed() for index, path in earlier.items()}
+        patches = {index: carry(index, path) for index, path in paths.items()}
+        before = picture = pulled(apply_all(photo, *patches.values()))
         report.show(before)
         for index in chosen:
-            begun = paths[index]["after"] if index in paths else torch.zeros_like(people[index].face)
-            paths[index], said = self._change(options, people[index], begun, report)
+            person = people[index]
+            paths[index], said = self._change(options, person, paths.get(index) or Path.begin(person.face), report)
             notes += said
             if options.strength:
-                patches[index] = carry(index, paths[index]["after"])
-                picture = apply_all(photo, *patches.values())
+                patches[index] = carry(index, paths[index])
                 notes += carrier(index).notes
+                picture = apply_all(photo, *patches.values())
+                paths[index] = self._pull(options, person, paths[index], picture)
+                picture = pulled(picture)
             report.show(picture)
             report.advance(CARRY_WORK)
 
         if options.strength and not any(_differ(before, picture, people[index].frame) for index in chosen):
             notes.append("That changed nothing that shows on this photo; try other words or a higher strength.")
         largest = max(chosen, key=lambda index: known.frames[index].side)
-        state = {f"{index}.{key}": offset for index, path in paths.items() for key, offset in path.items()}
-        state |= {key: people[largest].face + paths[largest][key] for key in ("before", "after")} | self._faces.stamp
+        state = {key: part for index, path in paths.items() for key, part in as_section(str(index), path.state).items()}
+        state |= paths[largest].ends(people[largest].face) | self._faces.stamp
         state[PORTRAIT] = portrait_of(picture, people[largest].frame)
         return PhotoResult(picture, before, state, tuple(dict.fromkeys(notes)), known.state)
 
@@ -201,8 +208,8 @@ class PhotoEditor:
 
         return Sitter(frame, face, own, partial(known.tracing, index, tracing))
 
-    def _change(self, options: EditOptions, person: Sitter, begun: Tensor, report: Reports) -> tuple[Path, list[str]]:
-        renderer, face = self._faces.kit.renderer, (person.face + begun).to(self._device.place)
+    def _change(self, options: EditOptions, person: Sitter, path: Path, report: Reports) -> tuple[Path, list[str]]:
+        renderer, face = self._faces.kit.renderer, (person.face + path.before).to(self._device.place)
 
         @cache
         def previewer(side: int) -> tuple[Carrier, Drawing]:
@@ -213,23 +220,37 @@ class PhotoEditor:
         def preview(step: Step, side: int) -> Image.Image:
             with torch.no_grad():
                 carrier, draft = previewer(side)
-            picture = to_image(step.draft, draft.picture.width)
-            return apply_all(report.view(side).picture, carrier.carry(draft._replace(picture=picture)))
+            drawing = Drawing(to_image(step.draft, draft.picture.width), draft.parts, regions_of(step.face - face))
+            return apply_all(report.view(side).picture, carrier.carry(drawing))
 
         def on_step(fraction: float, step: Step) -> None:
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
-        steps, notes = self._faces.change(options, face, on_step)
+        steps, notes = self._faces.change(with_sliders(options), face, on_step)
         report.advance(EDIT_WORK)
-        *saved, after = (begun + (step - face).cpu() for step in steps)
-        return {"before": begun, "after": after} | ({"steps": torch.stack(saved)} if saved else {}), notes
+        offsets = torch.stack([restrained(renderer.generator, options, (step - face).cpu()) for step in steps])
+        is_bearded = has_own_beard(options, had=path.has_own_beard) if options.strength else path.has_own_beard
+        return replace(path, steps=path.before + offsets, has_own_beard=is_bearded), notes
+
+    def _pull(self, options: EditOptions, person: Sitter, path: Path, picture: Image.Image) -> Path:
+        """A new expression takes the place of the last one's pull."""
+        if not expressions_in(options):
+            return path
+        pull = (1 - min(options.strength, 1)) * path.pull_before
+        if wishes := feelings_in(options):
+            found = find_pull(self._faces.kit, self._detector, picture, person.frame, person.own.face, wishes)
+            pull = pull + min(options.strength, STRONGEST_PULL) * found
+        return replace(path, pull_after=pull)
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:
-        carrier = person.carrier(view, self._draw(person.face))
-        state = {key: person.face + offset for key, offset in path.items()} | self._faces.stamp
-        first, last = (self._faces.kit.renderer.parts(state[key].to(self._device.place)) for key in ("before", "after"))
+        carrier, ends = person.carrier(view, self._draw(person.face)), path.ends(person.face)
+        state = ends | ({"steps": person.face + path.steps[:-1]} if len(path.steps) > 1 else {}) | self._faces.stamp
+        first, last = (self._faces.kit.renderer.parts(face.to(self._device.place)) for face in ends.values())
+        edited = regions_of(path.before) | regions_of(path.after)
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
-            yield carrier.carry(Drawing(picture, first.lerp(last, number / (frames - 1)) if frames > 1 else last))
+            done = number / (frames - 1) if frames > 1 else 1.0
+            pull = moving(view.place(person.frame), mix(path.pull_before, path.pull_after, ramp(done, 0, 1)))
+            yield [*carrier.carry(Drawing(picture, first.lerp(last, done), edited, path.has_own_beard)), pull]
 
     def _draw(self, face: Tensor) -> Drawing:
         renderer, face = self._faces.kit.renderer, face.to(self._device.place)
@@ -237,10 +258,10 @@ class PhotoEditor:
 
     def _paths_in(self, state: State, known: Inversion) -> dict[int, Path]:
         self._faces.check_state(state)
-        paths = {index: section(state, str(index)) for index in range(len(known.frames)) if f"{index}.after" in state}
+        paths = {index: Path.of(part) for index in range(len(known.frames)) if (part := section(state, str(index)))}
         if not paths:
             raise EngineError("That result is not an edit of this photo, so it cannot be used here.")
-        return dict(paths)
+        return paths
 
 
 def _differ(before: Image.Image, after: Image.Image, frame: Frame) -> bool:

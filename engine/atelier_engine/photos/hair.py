@@ -26,10 +26,10 @@ from atelier_engine.photos.maps import (
     warp,
 )
 from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
-from atelier_engine.photos.parts import SIDE, Parts, window
+from atelier_engine.photos.parts import SIDE, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
 from atelier_engine.photos.texture import curl, draw_strands, grain_of_hair, quilt
-from atelier_engine.photos.trace import WIDE, Tracing, wide_frame, widen
+from atelier_engine.photos.trace import WIDE, Tracing, square_of, wide_frame, widen
 
 
 class Wig(NamedTuple):
@@ -118,6 +118,11 @@ class Hair:
             real = np.maximum(real, warp(real, flow * hanging * clear).clip(0, 1))
         # Dark hair shows its shape by its shine alone.
         detail *= 1 + 0.8 * (1 - ramp(np.exp(luma(light)), 0.06, 0.2)) * ramp(luma(detail), 0, 0.2)
+        # Fair hair has little room to shine before it burns out, and shows every flaw of the generator's.
+        room = (np.log(0.95) - luma(light)).clip(0.08)
+        detail = np.minimum(detail, room * np.tanh(detail.clip(0) / room)) * (
+            1 - 0.3 * ramp(np.exp(luma(light)), 0.35, 0.6)
+        )
 
         # Hair thins out strand by strand.
         strands = draw_strands(grain_of_hair(luma(detail), real + wig.matte, 2 * scale), 5 * scale)
@@ -141,7 +146,8 @@ class Hair:
         neck = _neck(resize(lit, SIDE), parts)
         erased = blur(self._hidden.erased, 2)
         own = shrink(ramp(self._face, 0.5, 0.9), 2) * (1 - ramp(grow(hair, 2), 0.05, 0.4))
-        erased *= (1 - own) * self._fade
+        ears = widen(ears_of(square_of(np.maximum(self._tracing.body, self._face)))) * (1 - ramp(hair, 0.1, 0.5))
+        erased *= (1 - np.maximum(own, ears)) * self._fade
         canvas.lay(self._hidden.scene(self._pixels, widen(neck)), erased)
 
         figure = matte_of(lit, resize(blur((parts.face + kept + neck).clip(0, 1), 2.5), side), 2 * self._scale)
@@ -150,7 +156,13 @@ class Hair:
         features = widen(1 - ramp(np.hypot((across - 0.5) / 0.25, (down - 0.58) / 0.25), 0.8, 1))
         seam = mix(blur(grow(erased, 7), 4), blur(grow(erased, 3), 1.5), features)
         is_open = 1 - ramp(blur(self._tracing.body + own, 2), 0.2, 0.8)
-        canvas.lay(widen(lit), figure * self._enlarged(np.maximum(seam, is_open)))
+        # A skull is no wider than its hair, and the generator's ears would stand beside the person's own.
+        person = shrink(grow(ramp(hair + self._tracing.body + self._face, 0.2, 0.6), 8), 8)
+        room = np.maximum(blur(person, 1), 1 - ramp(places(WIDE)[0], 0.25, 0.35))
+        canvas.lay(
+            widen(lit),
+            figure * self._enlarged(np.maximum(seam, is_open) * room * np.maximum(1 - ears, ramp(erased, 0, 0.2))),
+        )
         return np.maximum(widen(kept), erased)
 
     @cached_property

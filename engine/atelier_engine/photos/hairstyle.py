@@ -1,9 +1,11 @@
 """What an edit did to the look-alike's hair, in terms that can be applied to real hair."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 
 import numpy as np
 
+from atelier_engine.faces.regions import Region
 from atelier_engine.photos.dye import BLACK, Dye
 from atelier_engine.photos.maps import Pixels, blur, luma, places, ramp, shrink
 from atelier_engine.photos.parts import SIDE, Parts
@@ -30,12 +32,14 @@ class HairChange:
     is_shaved: bool = False
 
     @classmethod
-    def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts) -> "HairChange":
+    def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts, edited: Set[Region]) -> "HairChange":
+        if not edited & {Region.PICTURE, Region.PERSON, Region.HAIR}:
+            return cls(None)
         kept = ramp(old.hair * new.hair, 0.5, 0.9)
         dye = Dye.between(before, after, kept)
         down = places(SIDE)[0]
         cheeks = (new.face - old.face) * (np.abs(down - 0.6) < 0.15)
-        if min(_area(cheeks), _area(-cheeks)) > TURNED:
+        if Region.PICTURE in edited and min(_area(cheeks), _area(-cheeks)) > TURNED:
             return cls(dye.beyond(DRIFT), is_turned=True)
 
         growth = (new.hair - old.hair) * (1 - np.maximum(old.body, new.body))  # long hair is often read as clothes

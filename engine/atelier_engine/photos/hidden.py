@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, grow, mix, places, ramp, resize, shrink, spread
+from atelier_engine.photos.maps import Pixels, as_map, blur, grow, hull, mix, places, ramp, resize, shrink, spread
 from atelier_engine.photos.parts import SIDE
 from atelier_engine.photos.trace import ABOVE, WIDE, Tracing
 
@@ -24,7 +24,7 @@ class Hidden:
         hair, person = ramp(hair, 0.03, 0.2), ramp(body + face, 0.2, 0.6)
         could_be_clothes = (down > NECK_BASE) & (np.abs(across - 0.5) < 0.25 + down - NECK_BASE)
         # The more hair there is, the further its stray wisps reach.
-        stray = ramp(blur(hair, 14), 0.08, 0.16) * (1 - grow(person, 5)) * ~could_be_clothes
+        stray = ramp(blur(hair, 14), 0.14, 0.22) * (1 - grow(person, 5)) * ~could_be_clothes
         self.erased = np.maximum(grow(hair, 6), stray)
         self.is_too_much = float((hair * covered * (down > CHEST)).sum()) > MOST_HIDDEN * SIDE**2
         self._body = body * (down > NECK_BASE - 0.04)
@@ -33,19 +33,13 @@ class Hidden:
 
     def scene(self, pixels: Pixels, neck: Pixels) -> Pixels:
         """`neck` is the generator's, which the shoulders must meet."""
-        torso = self._outline(self._torso + neck * (places(WIDE)[0] > NECK_BASE))
-        background = fill(pixels, self._background, self.erased * (1 - shrink(torso, 4)), 12)
         down, across = places(WIDE)
+        # Shoulders slope from the neck to what shows of them.
+        torso = np.maximum(hull(self._torso + neck * (down > NECK_BASE)), self._body)
+        background = fill(pixels, self._background, self.erased * (1 - shrink(torso, 4)), 8)
         shoulders = self._torso * ((np.abs(across - 0.5) > 0.12) | (down > CHEST + 0.05))
         clothes = fill(pixels, shoulders, self.erased * grow(torso, 6), 6)
         return mix(background, clothes, ramp(resize(blur(torso, 7), len(pixels)), 0.42, 0.58))
-
-    def _outline(self, seen: Pixels) -> Pixels:
-        """Shoulders slope from the neck to what shows of them."""
-        shape = np.zeros((WIDE, WIDE), np.uint8)
-        if (points := cv2.findNonZero((seen > 0.5).astype(np.uint8))) is not None:
-            cv2.fillConvexPoly(shape, cv2.convexHull(points), 1)
-        return np.maximum(as_map(shape), self._body)
 
 
 def fill(pixels: Pixels, known: Pixels, wanted: Pixels, tile: int) -> Pixels:

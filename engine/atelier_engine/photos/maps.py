@@ -40,6 +40,14 @@ def grow(mask: Pixels, radius: int) -> Pixels:
     return as_map(cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)))
 
 
+def hull(mask: Pixels) -> Pixels:
+    """The smallest convex shape around it."""
+    shape = np.zeros(mask.shape[:2], np.uint8)
+    if (points := cv2.findNonZero((mask > 0.5).astype(np.uint8))) is not None:
+        cv2.fillConvexPoly(shape, cv2.convexHull(points), 1)
+    return as_map(shape)
+
+
 def luma(pixels: Pixels) -> Pixels:
     return as_map(cv2.transform(pixels, LUMA))
 

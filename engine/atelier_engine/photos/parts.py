@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 from torch import Tensor
 
-from atelier_engine.faces.regions import Part
-from atelier_engine.photos.maps import Pixels, as_map, blur, ramp, resize, warp
+from atelier_engine.faces.regions import Part, Region
+from atelier_engine.photos.maps import Pixels, as_map, blur, grow, places, ramp, resize, shrink, warp
 
 SIDE = 256
 """Of flows and masks. Lengths in the modules that use it are in its pixels."""
@@ -38,6 +38,17 @@ class Drawing(NamedTuple):
 
     picture: Image.Image
     parts: Tensor
+    regions: frozenset[Region] = frozenset(Region)
+    """Where it may differ from the look-alike on purpose."""
+    has_own_beard: bool = False
+
+
+def ears_of(face: Pixels) -> Pixels:
+    """What stands out from the sides of a face's mask."""
+    down, across = places(SIDE)
+    face = ramp(face, 0.3, 0.6)
+    beside = ramp(np.abs(across - 0.5), 0.15, 0.2) * ramp(down, 0.38, 0.43) * (1 - ramp(down, 0.66, 0.72))
+    return beside * face * (1 - blur(grow(shrink(face, 40), 40), 2))
 
 
 def window(full: float = 0.9) -> Pixels:

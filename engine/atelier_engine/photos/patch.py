@@ -30,11 +30,11 @@ class Patch:
     mask: Pixels
 
     def apply(self, photo: Image.Image) -> Image.Image:
-        """A copy of an RGB or RGBA photo, changed."""
-        frame, result = self.frame, photo.copy()
+        """An RGB or RGBA photo, changed. The one that is given stays as it is."""
         left, top, width, height = cv2.boundingRect((self.mask > 0).astype(np.uint8))
         if not width:
-            return result
+            return photo
+        frame, result = self.frame, photo.copy()
         corners = np.array([left - 1, top - 1, left + width + 1, top + height + 1]) * 2 / len(self.mask) - 1
         left, top, right, bottom = frame.box_in(photo.size, tuple(corners))
         shrink = len(self.paint) / frame.side
@@ -77,6 +77,11 @@ class Canvas:
         moved = resize(2 * len(flow) * np.abs(flow).max(2, keepdims=True), len(self._touched))
         mask = ramp(np.maximum(self._touched, moved), 0.02, 0.1)
         return Patch(frame, flow, self._keep, self.pixels - self._keep * self._real, mask)
+
+
+def moving(frame: Frame, flow: Pixels) -> Patch:
+    """A patch that only moves the photo's pixels."""
+    return Canvas(np.zeros((len(flow), len(flow), 3), np.float32)).patch(frame, flow)
 
 
 def apply_all(photo: Image.Image, *groups: Sequence[Patch]) -> Image.Image:

@@ -8,13 +8,17 @@ from safetensors.torch import load, save
 from scipy.ndimage import binary_dilation, binary_opening
 
 from atelier_engine.errors import EngineError
+from atelier_engine.faces.library import section
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import plain_face, to_image
 from atelier_engine.photos import editor as editors
 from atelier_engine.photos.editor import PhotoEditor
+from atelier_engine.photos.encoder import Encoder
+from atelier_engine.photos.fit import Fit
 from atelier_engine.photos.inversion import Inversion
-from atelier_engine.photos.maps import as_picture
+from atelier_engine.photos.maps import as_batch, as_picture
 from atelier_engine.photos.melt import melt
+from atelier_engine.photos.path import Path
 
 pytestmark = pytest.mark.models
 
@@ -141,6 +145,31 @@ def test_a_further_edit_keeps_the_earlier_one(astronaut, again, first):
     assert change(first.picture, further.before).max() <= 8
     assert redness(further.picture) > redness(astronaut) + 8
     assert change(astronaut, further.picture)[EYES].mean() > 4
+
+
+def test_sadness_lifts_the_real_brows_through_later_edits_until_another_expression(editor, astronaut, again, first):
+    def lift(result):
+        return Path.of(section(result.state, "0")).pull_after[48:52, 56:72, 1].mean()
+
+    sad = again(EditOptions(prompt="A really sad face"))
+    stored = load(save(dict(sad.state)))
+    with_lipstick = again(LIPSTICK, start=stored)
+    assert lift(with_lipstick) == lift(sad) > 0.003
+    assert with_lipstick.before.tobytes() == sad.picture.tobytes()
+    assert lift(again(EditOptions(prompt="happy", method="direction"), start=stored)) == 0
+    assert lift(again(EditOptions(prompt="angry"), start=stored)) < 0
+    assert again(EditOptions(prompt="sad", strength=0)).picture.tobytes() == astronaut.tobytes()
+    outside = change(astronaut, sad.picture)
+    outside[HEAD] = 0
+    assert not outside.any()
+
+
+def test_the_correction_brings_the_networks_guess_closer_to_a_real_photo(faces, editor, astronaut, first):
+    encoder, frame = Encoder(faces.kit), Inversion(first.inversion).lookalike(0).frame
+    with torch.no_grad():
+        fit = Fit(faces.kit, encoder, editor._perception, astronaut, frame)
+        read = encoder.read(as_batch(frame.crop(astronaut, 128), fit.guess.device)).coordinates
+        assert fit.loss(fit.guess) < fit.loss(read) < fit.loss(0 * read)
 
 
 def test_a_generated_faces_state_is_refused(faces, again):

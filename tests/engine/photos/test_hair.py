@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from atelier_engine.faces.regions import Region
 from atelier_engine.photos.carry import TOO_LONG, Carrier
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hairstyle import HairChange
@@ -40,7 +41,6 @@ def scene(hair, colour=BROWN, face=FACE, *, is_curly=False):
 
 
 def drawing(hair, colour=BROWN, face=FACE, **texture):
-
     shares = np.dstack([1 - hair - face, hair, face, 0 * face])
     picture = as_picture(square_of(scene(hair, colour, face, **texture)))
     return Drawing(picture, torch.from_numpy(square_of(shares)).permute(2, 0, 1)[None])
@@ -50,6 +50,11 @@ def carried(hair, edited, colour=BROWN):
     photo, lookalike = as_picture(scene(hair, colour)), drawing(hair, colour)
     carrier = Carrier(photo, FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(hair, FACE))
     return as_map(photo) / 255, as_map(apply_all(photo, carrier.carry(edited))) / 255, carrier.notes
+
+
+def hair_change(drawings, region):
+    pixels, parts = ([as_map(d.picture) / 255 for d in drawings], [Parts.of(d.parts) for d in drawings])
+    return HairChange.between(*pixels, *parts, {region})
 
 
 def within(pixels, mask):
@@ -81,8 +86,37 @@ def test_mixed_colours_are_parted():
 )
 def test_dyes_curls_and_cuts_are_told_apart(edited, expected):
     drawings = drawing(SHORT), drawing(**edited)
-    change = HairChange.between(*(as_map(d.picture) / 255 for d in drawings), *(Parts.of(d.parts) for d in drawings))
+    change = hair_change(drawings, Region.HAIR)
     assert (change.dye is not None, change.is_restyled, change.is_cut_off) == expected
+    assert hair_change(drawings, Region.FACE) == HairChange(None)
+
+
+def test_a_head_that_only_lost_its_hair_is_not_taken_to_have_turned():
+    drawings = drawing(SHORT), drawing(0 * SHORT, face=np.roll(np.maximum(FACE, SCALP), 14, axis=1))
+    assert hair_change(drawings, Region.PICTURE).is_turned
+    assert hair_change(drawings, Region.HAIR).is_shaved
+
+
+@pytest.mark.parametrize(("colour", "is_blue"), [((0.5, 0.56, 0.62), False), ((0.2, 0.35, 0.8), True)])
+def test_grey_hair_loses_its_blue_rinse_and_blue_hair_stays_blue(colour, is_blue):
+    _, result, _ = carried(SHORT, drawing(SHORT, np.float32(colour)))
+    red, _, blue = within(result, shrink(SHORT, 3)).mean(0)
+    assert (blue > red) == is_blue
+
+
+@pytest.mark.parametrize("colour", [BROWN, BLACK])
+def test_pale_whiskers_become_a_beard_as_dark_as_the_hair_around_the_real_lips(colour):
+    lips, jaw = oval(256, 7, 22), FACE * (DOWN > 240)
+    face = mix(scene(SHORT, colour), np.float32((0.8, 0.35, 0.4)), lips)
+    whiskers = face * (1 + 0.06 * jaw * np.random.default_rng(1).standard_normal(jaw.shape, np.float32))
+    lookalike = drawing(SHORT, colour)._replace(picture=as_picture(square_of(face)))
+    edited = Drawing(as_picture(square_of(whiskers)), lookalike.parts, frozenset({Region.JAW}), has_own_beard=True)
+    carrier = Carrier(as_picture(face), FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(SHORT, FACE))
+    result = as_map(apply_all(as_picture(face), carrier.carry(edited))) / 255
+
+    chin = within(result, shrink(jaw, 6) * (DOWN > 275)).mean(0)
+    assert np.abs(chin - colour).max() < np.abs(chin - SKIN).max()
+    assert np.abs(within(result - face, shrink(lips, 3) + FACE * (DOWN < 205))).max() < 0.03
 
 
 @pytest.mark.parametrize("colour", [BROWN, BLACK])

@@ -1,0 +1,70 @@
+"""The wishes that a photo is granted in another way than a generated face."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from atelier_engine.faces.editor import MAX_WISHES
+from atelier_engine.faces.generator import Generator
+from atelier_engine.faces.language import BEARD, EXPRESSION, Wish, any_of, read_prompt
+from atelier_engine.faces.mend import KEPT_COLOURS
+from atelier_engine.faces.options import EditOptions
+from atelier_engine.faces.regions import PARSE_BLOCKS, Region
+from atelier_engine.faces.render import offset_of, stripped
+from atelier_engine.faces.sliders import MOST
+
+FEELINGS = {
+    any_of(r"sad(?:der|dest)? unhappy cry tear(?:ful)? depressed miserable upset"): (1.0, 1.0),
+    any_of(r"scared? afraid fright\w* fear(?:ful)? terrified worried anxious"): (1.0, 0.3),
+    any_of(r"angr\w+ anger mad furious rage annoyed grumpy scowl frown"): (-0.6, 0.9),
+}
+"""How far each tilts the brows, and turns the mouth down."""
+SHAPE = 0.9
+UNLIKE_HAIR = any_of(r"blonde? ginger red gold(?:en)? silver gr[ae]y white blue green pink purple shaven")
+
+
+def with_sliders(options: EditOptions) -> EditOptions:
+    """Plain glasses and beards come from the sliders. CLIP knows a look-alike too well to lead it to either."""
+    is_plain = options.method == options.region == "auto" and options.guided
+    if not is_plain or options.steps or options.save_every or options.neutral:
+        return options
+    wishes = [str(wish) for wish in read_prompt(options.prompt)]
+    others = [wish for wish in wishes if wish not in ("glasses", "beard")]
+    if others == wishes:
+        return options
+    glasses, beard = (MOST if name in wishes else getattr(options, name) for name in ("glasses", "beard"))
+    return replace(options, prompt=", ".join(others), glasses=glasses, beard=beard)
+
+
+def expressions_in(options: EditOptions) -> list[Wish]:
+    return [wish for wish in _wishes_for(Region.FACE, options) if wish.mentions(EXPRESSION)]
+
+
+def feelings_in(options: EditOptions) -> dict[Wish, tuple[float, float]]:
+    wishes = [wish for wish in expressions_in(options) if not wish.is_removal]
+    return {wish: pulls for wish in wishes for words, pulls in FEELINGS.items() if wish.mentions(words)}
+
+
+def restrained(generator: Generator, options: EditOptions, offset: Tensor) -> Tensor:
+    """A feeling takes only its shapes from the generator, whose last blocks would stain lips and flatten skin."""
+    if not feelings_in(options) or expressions_in(options) != _wishes_for(Region.FACE, options):
+        return offset
+    for region in KEPT_COLOURS:  # with no stain, there is none to paint over
+        if not _wishes_for(region, replace(options, region="auto")):
+            offset = stripped(offset, region)
+    shapes = torch.arange(offset.shape[1]) < generator.channels_before(PARSE_BLOCKS)
+    return offset - offset_of(offset[Region.FACE] * (1 - SHAPE * shapes), Region.FACE)
+
+
+def has_own_beard(options: EditOptions, *, had: bool) -> bool:
+    """Whether all that is new on the jaw after this edit is whiskers, which should match the person's hair."""
+    if wishes := _wishes_for(Region.JAW, options):
+        return all(wish.mentions(BEARD) and not (wish.is_removal or wish.mentions(UNLIKE_HAIR)) for wish in wishes)
+    return had or options.beard > 0
+
+
+def _wishes_for(region: Region, options: EditOptions) -> list[Wish]:
+    if options.region not in ("auto", region.name.lower()):
+        return []
+    return [wish for wish in read_prompt(options.prompt)[:MAX_WISHES] if wish.region is region]
