@@ -7,6 +7,7 @@ import sys
 import threading
 import webbrowser
 
+import aiohttp
 from aiohttp import web
 
 from atelier_bot.adapter import Finding
@@ -25,6 +26,7 @@ LOOPBACK = "127.0.0.1"
 PACE = Pace(running=0.2, waiting=1, community=0)
 FIRST_RULES = Rules(jobs_at_once=100, jobs_per_day=10_000, largest_size=MAX_SIZE)
 PARTING_SECONDS = 2
+LOOK_SECONDS = 0.5
 PORT_REMEDY = "stop the program that has it, which may be another Atelier, or set ATELIER_STUDIO_PORT to another port"
 
 
@@ -68,6 +70,8 @@ class StudioAdapter:
         try:
             socket.create_server((LOOPBACK, self._port)).close()
         except OSError:
+            if await _is_studio(self.address):
+                return [Finding("Studio", f"{self.address}: already running")]
             return [Finding("Studio", f"{self.address}: the port is taken", f"To start the studio, {PORT_REMEDY}.")]
         return [Finding("Studio", f"{self.address}: the port is free" if self._port else "on any free port")]
 
@@ -82,6 +86,14 @@ class StudioAdapter:
 
     async def remove(self, receipt: str) -> None:
         self._feed.touch(receipt)
+
+
+async def _is_studio(address: str) -> bool:
+    try:
+        async with asyncio.timeout(LOOK_SECONDS), aiohttp.request("GET", address, allow_redirects=False) as page:
+            return b"<title>Atelier</title>" in await page.read()
+    except (aiohttp.ClientError, TimeoutError):
+        return False
 
 
 def _has_desktop() -> bool:

@@ -102,6 +102,14 @@ async def test_a_taken_port_is_refused_and_diagnosed_by_its_setting(storage, set
     assert (free.detail, free.remedy) == (f"http://127.0.0.1:{port}: the port is free", None)
 
 
+async def test_a_running_studio_is_no_fault(storage, settings, monkeypatch):
+    monkeypatch.setattr("atelier_bot.studio.adapter.LOOK_SECONDS", 20)
+    async with StudioChat(storage, settings) as studio:
+        port = int(studio.address.rpartition(":")[2])
+        (finding,) = await StudioAdapter(settings.model_copy(update={"studio_port": port})).diagnose()
+    assert (finding.detail, finding.remedy) == (f"{studio.address}: already running", None)
+
+
 @pytest.mark.parametrize("wanted", [True, False])
 async def test_the_browser_opens_on_the_studio_if_wanted(storage, settings, monkeypatch, wanted):
     opened, called = [], threading.Event()
