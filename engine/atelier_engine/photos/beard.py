@@ -41,10 +41,10 @@ class Beard(NamedTuple):
         was, now = (resize(np.abs(_detail(pixels, 1.2)), SIDE) for pixels in (before, after))
         bare = shrink(jaw * (1 - _mouth(resize(before, SIDE), face)), 2) * (1 - ramp(blur(was, 1.5), 0.02, 0.04)) + 1e-6
         growth = spread(now - was, bare, 3)
-        typical = float(np.quantile(growth[bare >= bare.max() / 2], 0.75))
+        typical = float(np.quantile(growth[bare >= bare.max() / 2], 0.9))
         if typical < SMOOTH:
             return None
-        cover = blur(ramp(growth / typical, 0.15, 0.9), 3) * jaw * ramp(typical, SMOOTH, ROUGH) ** 0.5
+        cover = blur(ramp(growth / typical, 0.13, 0.75), 3) * jaw * ramp(typical, SMOOTH, ROUGH) ** 0.5
         whiskers = _detail(after, 0.8) + 0.4 * _detail(after, 3)
         return cls(cover, 2 * np.tanh(whiskers / np.sqrt(blur(whiskers**2, 4 * len(after) / SIDE) + 1e-4) / 2))
 
