@@ -29,9 +29,11 @@ from benchmarks.judging import PROMPTS, load_judge, read_prompts, time_textbook_
 from benchmarks.models import users_models
 from benchmarks.sheets import contact_sheet
 
-SEEDS = range(9201, 9209)
+SEEDS = range(9301, 9309)
 """Nothing was tuned on these."""
 SETTINGS = (-2, -1, 0, 1, 2)
+JITTER = 0.5
+"""The margin moves by about this much between pictures that look alike."""
 SLIDER_PHRASES = {
     "age": ("An old person's face", "A young person's face"),
     "smile": ("A face with a big smile", "A face with a serious expression"),
@@ -110,10 +112,11 @@ def judge_sliders(bench: Bench, arguments: argparse.Namespace) -> None:
             distances += [
                 verdict["identity_distance"] for verdict, _ in cases if abs(setting) == 1 and "margin" in verdict
             ]
-        steady = [all(a < b for a, b in pairwise(face)) for face in zip(*margins, strict=True)]
+        least_steps = [min(b - a for a, b in pairwise(face)) for face in zip(*margins, strict=True)]
         print(
-            f"{slider:8} mean {' '.join(f'{mean(row):+5.1f}' for row in margins)}",
-            f"rises at every step on {sum(steady)} of {len(steady)}",
+            f"{slider:8} mean {' '.join(f'{mean(row):+6.2f}' for row in margins)}",
+            f"rises at every step on {sum(step > 0 for step in least_steps)} of {len(least_steps)}",
+            f"never falls by {JITTER} on {sum(step > -JITTER for step in least_steps)}",
             f"same person at ±1 in {sum(distance < 0.6 for distance in distances)} of {len(distances)}",
             sep="; ",
             flush=True,

@@ -26,6 +26,7 @@ FRAMES = (
 RIVAL_WEIGHT = 0.7
 TRUE_OPPOSITE = 0.4
 """A rival counts in full once its correlation with the wish, over natural faces, is this far below zero."""
+SHUNNING = 0.5
 
 REMOVAL_REACH, REMOVAL_GOAL = 1.0, 0.04
 """A face without glasses is an average face, not the opposite of one with them."""
@@ -77,7 +78,10 @@ def take_aim(kit: Kit, wish: Wish, neutral: str | None = None) -> Aim:
     meaning = F.normalize(meaning, dim=0)
     atlas = kit.atlas
     space = atlas.space(policy, wish.free)
-    return Aim(wish, meaning, atlas.deviation_of(meaning), atlas.gradient_of(meaning), policy, space)
+    gradient = atlas.gradient_of(meaning)
+    if policy.shunned is not None:
+        gradient = gradient - SHUNNING * gradient.norm() * atlas.trait(policy.shunned)[0]
+    return Aim(wish, meaning, atlas.deviation_of(meaning), gradient, policy, space)
 
 
 @lru_cache(maxsize=256)

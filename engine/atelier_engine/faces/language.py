@@ -88,6 +88,7 @@ EXPRESSION = any_of(
     r"bored tired sleepy confused evil scream shout yawn pout expression"
 )
 BEARD = any_of(r"beard mo?ustache goatee stubble (?:un)?shaven facial\shair whisker")
+SHADES = any_of(r"sun\s?glasses shades (?:dark|tinted)\sglasses goggles")
 SPECTACLES = any_of(r"\w*glasses spectacles specs shades goggles")
 COLOUR = any_of(
     r"blonde? brunette redhead ginger auburn chestnut platinum gold(?:en)? silver gr[ae]y(?:ish)? white black brown "
@@ -146,7 +147,7 @@ TRAIT_WORDS = {
     Trait.GLASSES: SPECTACLES,
     Trait.HAIR_COLOUR: re.compile(rf"{COLOUR.pattern}|{HAT.pattern}|bald|shaved|\bwig\b"),
     Trait.HAT: HAT,
-    Trait.SUNGLASSES: any_of(r"sun\s?glasses shades (?:dark|tinted)\sglasses goggles"),
+    Trait.SUNGLASSES: SHADES,
 }
 
 JOINTS = re.compile(r"\s*(?:[,;+&.!]|(?<!-)\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*")
@@ -164,6 +165,7 @@ CLEARER = {
     re.compile(rf"\b{PLAIN_OLD}\b"): "elderly wrinkled",
     re.compile(r"(?<!sun )(?<!dark )(?<!tinted )\b(?:glasses|specs)\b"): "clear eyeglasses",
     re.compile(r"\b(?:open mouth|mouth open)\b"): "gasping open mouth",
+    re.compile(r"\bshades\b"): "sunglasses",
     re.compile(r"\bsurprised?\b"): "surprised shocked gasping",
 }
 """CLIP takes "old" for a faded photograph, "glasses" for sunglasses, and "surprised" for a wide-eyed grin."""

@@ -42,7 +42,7 @@ class EditOptions:
     strength: float = 1.0
     """0 to 2. Scales the whole edit, sliders included; 0 gives the unedited face."""
     method: Method = "auto"
-    """auto takes the prompt's mapper where one is trained, its direction for make-up or a hat, and else optimises."""
+    """auto takes a trained mapper, or else the direction for make-up, glasses or a hat, or else optimises."""
     region: RegionName = "auto"
     """The part of the picture that the prompt may change. auto reads it from the prompt."""
     truncation: float = 0.7

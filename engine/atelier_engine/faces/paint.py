@@ -25,7 +25,7 @@ class Cover(NamedTuple):
 
 
 COVERS = {
-    Region.HAIR: Cover(0.85, 0, vividness=0.6),
+    Region.HAIR: Cover(0.85, 0.25, vividness=0.6),
     Region.SKIN: Cover(0.7, 0.55, exposure=1),
     Region.CHEEKS: Cover(0.55, 0.3, exposure=1),
     Region.LIDS: Cover(0.75, 0.75, exposure=0.8, vividness=0.6),
@@ -44,7 +44,7 @@ HUES = {
     any_of("pink"): "#e86098",
     any_of("brown"): "#603c28",
     any_of("hazel amber"): "#886830",
-    any_of(r"gr[ae]y(?:ish)? silver"): "#8c8a88",
+    any_of(r"gr[ae]y(?:ish)? silver"): "#94887e",
     any_of("white"): "#e8e4e0",
     any_of("black"): "#201c1c",
 }

@@ -12,13 +12,15 @@ from atelier_engine.faces.language import (
     MAKEUP,
     MOUTH,
     OLD,
+    SHADES,
     SPECTACLES,
     Trait,
     Wish,
 )
 from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 
-PERSONAL = frozenset(Trait) - {Trait.HAIR_COLOUR}
+PERSONAL = frozenset(Trait) - {Trait.HAIR_COLOUR, Trait.HAT}
+"""The atlas cannot hold a hat off without flattening the hair, so only the optimiser watches for one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +56,10 @@ class Policy:
     """The optimiser's step at a learning rate of 1, in the same units as `lengths`."""
     nudge: float = 0.0
     """The pace at which single style channels leave the atlas. Natural faces seldom scowl or weep."""
+    shunned: Trait | None = None
+    """A trait that comes with the wish unless the direction leads away from it."""
     is_direct: bool = False
-    """Whether the global direction does better than the optimiser."""
+    """Whether the global direction does better than the optimiser, which may take glasses or a hat off again."""
     rivals: tuple[str, ...] = ()
     """A wish is contrasted with whichever of these is most its opposite, as "sad" is with "happy"."""
 
@@ -81,7 +85,7 @@ POLICIES = {
     ),
     Region.HAIR: Policy(
         {"meaning": 15, "features": 30, "inside": 30},
-        held=frozenset({Trait.POSE, Trait.GLASSES, Trait.SKIN, Trait.BEARD, Trait.HAIR_COLOUR, Trait.HAT}),
+        held=frozenset({Trait.POSE, Trait.GLASSES, Trait.SKIN, Trait.BEARD, Trait.HAIR_COLOUR}),
         shrink=0.8,
         lengths=(2, 9),
         goal=0.16,
@@ -102,9 +106,10 @@ POLICIES = {
     Region.EYES: Policy(
         {"meaning": 150, "outline": 50, "features": 100},
         held=PERSONAL - {Trait.SMILE, Trait.BEARD},
-        lengths=(4, 8),
-        goal=0.11,
-        stride=15,
+        blocks=(0, PARSE_BLOCKS + 1),
+        lengths=(3, 7),
+        goal=0.09,
+        stride=13,
         nudge=3,
     ),
     Region.JAW: Policy(
@@ -139,15 +144,17 @@ GLASSES = Policy(
     {"meaning": 30, "outline": 50, "features": 30},
     held=frozenset({Trait.POSE, Trait.SKIN}),
     shrink=0.7,
-    reach=2.1,
-    lengths=(1, 9),
+    reach=2.4,
+    lengths=(3, 9),
     goal=0.10,
     likeness=0.3,
     firmness=0.05,
     stride=6,
+    shunned=Trait.SUNGLASSES,
+    is_direct=True,
 )
 HATTING = replace(POLICIES[Region.HAIR], reach=4.5, lengths=(5, 11), rivals=(), is_direct=True)
-"""The optimiser takes a hat off again, since it costs so many pixels."""
+SHADING = replace(GLASSES, reach=2.8, shunned=None)
 DYE = Policy(
     {"meaning": 60, "outline": 100},
     held=frozenset({Trait.GLASSES}),
@@ -165,7 +172,7 @@ EXPRESSING = replace(POLICIES[Region.FACE], goal=0.21, likeness=0.7, nudge=8)
 MAKING_UP = replace(POLICIES[Region.FACE], blocks=(3, None), goal=0.15, rivals=())
 BUILDING = replace(
     POLICIES[Region.PERSON],
-    held=frozenset(Trait),
+    held=PERSONAL | {Trait.HAIR_COLOUR},
     blocks=(0, PARSE_BLOCKS),
     lengths=(3, 8),
     goal=0.11,
@@ -177,7 +184,9 @@ OPENING = replace(
     POLICIES[Region.FACE], blocks=(0, PARSE_BLOCKS), lengths=(3, 8), goal=0.06, stride=10, nudge=3, rivals=("smiling",)
 )
 REMOVING = {
-    Region.EYES: replace(GLASSES, shrink=0, lengths=(0, 9), likeness=1, firmness=0.3, stride=4),
+    Region.EYES: replace(
+        GLASSES, shrink=0, lengths=(0, 9), likeness=1, firmness=0.3, stride=4, shunned=None, is_direct=False
+    ),
     Region.JAW: replace(POLICIES[Region.JAW], shrink=0, lengths=(0, 13), likeness=1, firmness=0.3),
 }
 """What lies under glasses or a beard must be this person's, and not the average face's."""
@@ -190,6 +199,7 @@ KINDS = (
     (Region.FACE, MAKEUP, MAKING_UP),
     (Region.PERSON, BUILD, BUILDING),
     (Region.JAW, MOUTH, OPENING),
+    (Region.EYES, SHADES, SHADING),
     (Region.EYES, SPECTACLES, GLASSES),
     (Region.HAIR, HAT, HATTING),
 )

@@ -28,7 +28,6 @@ TRAIT_PHRASES = {
     Trait.GLASSES: (("a person wearing glasses",), ("a person",)),
     Trait.BEARD: (("a man with a beard", "a bearded face"), ("a man", "a face")),
     Trait.SUNGLASSES: (("a person wearing dark sunglasses",), ("a person wearing clear eyeglasses",)),
-    Trait.HAT: (("a person wearing a hat", "a person wearing a cap"), ("a person",)),
 }
 
 
