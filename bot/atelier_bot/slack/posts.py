@@ -9,13 +9,13 @@ from slack_sdk.errors import SlackApiError
 
 from atelier_bot.delivery.errand import Errand, current_errand
 from atelier_bot.messages import Message
-from atelier_bot.platform import Place, StatusGoneError
+from atelier_bot.platform import Place, StatusGoneError, UnreachableError
 from atelier_bot.slack.blocks import draw
 from atelier_bot.slack.pacing import Urgency
 from atelier_bot.slack.people import People
 from atelier_bot.slack.receipts import Receipt
 from atelier_bot.slack.transfers import Transfers
-from atelier_bot.slack.web import FAILURES, OUTAGES, NoThreadError, Web, error_code
+from atelier_bot.slack.web import FAILURES, OUTAGES, NoFileError, NoThreadError, Web, error_code
 from atelier_bot.slack.workspace import Json, Workspace
 
 log = logging.getLogger(__name__)
@@ -101,8 +101,8 @@ class Posts:
         method = "conversations.replies" if where.thread else "conversations.history"
         try:
             said = await self._web.call(method, Urgency.RESULT, channel=where.channel, ts=where.thread)
-        except SlackApiError as error:
-            if error_code(error) in OUTAGES:
+        except (SlackApiError, UnreachableError, NoFileError) as error:
+            if isinstance(error, SlackApiError) and error_code(error) in OUTAGES:
                 raise
             return None  # Slack will never say, and a repeat is better than no result
         for each in said["messages"]:

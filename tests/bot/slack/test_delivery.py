@@ -136,11 +136,12 @@ async def test_a_post_that_slack_can_be_asked_about_is_made_once_though_its_answ
     assert words.ts in storage.database.read(outbox.result_receipt, job.id)
 
 
-async def test_a_private_result_comes_though_slack_will_not_have_the_conversation_read(chat, easel, monkeypatch):
+@pytest.mark.parametrize("error", ["channel_is_limited_access", "no_permission", "access_denied"])
+async def test_a_private_result_comes_though_slack_will_not_have_the_conversation_read(chat, easel, monkeypatch, error):
     monkeypatch.setattr("atelier_core.queue.outbox.LONGEST_BACKOFF_SECONDS", 0)
     await chat.send("edit", prompt="sad", private=True)
     chat.server.errors["chat.postMessage"].append(503)
-    chat.server.errors["conversations.history"].extend(["channel_is_limited_access"] * 1000)
+    chat.server.errors["conversations.history"].extend([error] * 1000)
     easel.finish_all()
     await chat.until(is_result, direct="ann")
     assert len(chat.server.called("conversations.history")) == 1
