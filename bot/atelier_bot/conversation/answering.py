@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from atelier_bot.conversation.turn import WrongChannelError
 from atelier_bot.messages import Channel, Message, Moment
@@ -66,8 +66,10 @@ class InHand:
 
     async def finish(self) -> None:
         """They get a moment to end. The members of those that do not are told."""
-        if self.tasks:
-            await asyncio.wait(self.tasks, timeout=PARTING_SECONDS)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(PARTING_SECONDS):
+                while self.tasks:  # Discord's go on coming meanwhile
+                    await asyncio.wait(self.tasks)
         cut_off = dict(self.tasks)
         for task in cut_off:
             task.cancel()
