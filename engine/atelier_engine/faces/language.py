@@ -76,6 +76,7 @@ SKIN = any_of(
 )
 BUILD = any_of(r"fat(?:ter)? chubby plump thin(?:ner)? slim(?:mer)? skinny")
 MOUTH = any_of(r"mouth tongue")
+WRINKLES = any_of(r"wrinkl\w+")
 MAKEUP = any_of(r"make-?\s?up")
 HAT = any_of(r"hat cap beanie beret hood helmet crown turban headband bandana headscarf")
 POSE = any_of(r"turn(?=\w*\s(?:\w+\s){0,2}(?:left|right|away)) profile sideways left right tilt")
@@ -128,7 +129,8 @@ REGION_WORDS = (
     (Region.MOUTH, any_of(r"lip teeth")),
     (Region.CHEEKS, re.compile(rf"blush|rosy|flushed|{coloured('cheeks?').pattern}")),
     (Region.FACE, MAKEUP),
-    (Region.FACE, any_of(r"cheek(?:bone)? dimple acne scar wrinkle")),
+    (Region.FACE, any_of(r"cheek(?:bone)? dimple acne scar")),
+    (Region.FACE, WRINKLES),
     (Region.FACE, OLD),
     (Region.PERSON, any_of(r"(?:dark|light|fair|brown|black|white|olive)(?:er)?[-\s]skin(?:ned)?")),  # not paint
     (Region.SKIN, COMPLEXION),

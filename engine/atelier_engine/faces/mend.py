@@ -7,7 +7,8 @@ from torch import Tensor
 from atelier_engine.faces.colours import logs
 from atelier_engine.faces.directions import meaning_of
 from atelier_engine.faces.kit import Kit
-from atelier_engine.faces.language import EXPRESSION, OLD, Trait, Wish
+from atelier_engine.faces.language import EXPRESSION, Trait, Wish
+from atelier_engine.faces.policy import AGEING, policy_of
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import paint_of
 from atelier_engine.faces.sliders import Slider
@@ -22,7 +23,7 @@ WEARS_GLASSES, GAINED_GLASSES = 0.04, 0.025
 
 def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Tensor:
     of_face = [wish for wish in wishes if wish.region is Region.FACE]
-    ages = any(wish.mentions(OLD) for wish in of_face)
+    ages = any(policy_of(wish) is AGEING for wish in of_face)
     if not (ages or any(wish.mentions(EXPRESSION) for wish in of_face)):
         return face
     before, after = (kit.renderer.look(one, KEPT_COLOURS) for one in (original, face))

@@ -9,7 +9,7 @@ from PIL import ImageColor
 from torch import Tensor
 
 from atelier_engine.faces.colours import logs
-from atelier_engine.faces.language import MAKEUP, RED, Trait, Wish, any_of
+from atelier_engine.faces.language import HAT, MAKEUP, RED, Trait, Wish, any_of
 from atelier_engine.faces.regions import COATS, Region
 from atelier_engine.faces.render import Renderer, paint_of, stripped
 
@@ -22,11 +22,13 @@ class Cover(NamedTuple):
     exposure: float = 0.5
     """How far the swatch's lightness follows the skin's, which stands in for the picture's lighting."""
     vividness: float = 1.0
+    shading: float = 1.0
+    """How far "dark" and "light" count. Skin that is darkened much turns muddy."""
 
 
 COVERS = {
     Region.HAIR: Cover(0.85, 0.25, vividness=0.6),
-    Region.SKIN: Cover(0.7, 0.55, exposure=1),
+    Region.SKIN: Cover(0.7, 0.5, exposure=1, shading=0.2),
     Region.CHEEKS: Cover(0.55, 0.3, exposure=1),
     Region.LIDS: Cover(0.75, 0.75, exposure=0.8, vividness=0.6),
     Region.IRISES: Cover(1, 0.2, vividness=0.45),
@@ -39,7 +41,7 @@ HUES = {
     any_of("green"): "#48903c",
     any_of("teal turquoise"): "#209898",
     any_of("blue"): "#3470c0",
-    any_of("purple violet lilac lavender"): "#7c34a8",
+    any_of("purple violet lilac lavender"): "#84349c",
     any_of("magenta"): "#c82890",
     any_of("pink"): "#e86098",
     any_of("brown"): "#603c28",
@@ -51,13 +53,14 @@ HUES = {
 PIGMENTS = {
     any_of(r"sunburn\w*"): "#c46c5c",
     any_of("blush rosy flushed"): "#dc6468",
-    any_of(r"tan(?:ned)?"): "#a87050",
+    any_of(r"tan(?:ned)?"): "#ac6c44",
     any_of("pale"): "#f4d8cc",
     any_of("lipstick"): "#b83040",
     any_of(r"eye\s?shadow smoke?y"): "#584040",
 }
 """These count where no hue is named."""
-SHADES = {any_of("dark deep"): -0.45, any_of("light pastel"): 0.25}
+SHADINGS = {any_of("dark deep"): -0.45, any_of("light pastel"): 0.25}
+STREAKS = any_of("streak highlight tip end root strand stripe ribbon bow")
 TYPICAL_SKIN = "#c8947c"
 LIGHTEST = 0.55
 """Above this mean lightness, highlights burn out."""
@@ -88,7 +91,7 @@ def paint(renderer: Renderer, wishes: Sequence[Wish], original: Tensor, face: Te
     colours = logs(renderer.look(face, [wish.region for wish, _ in painted]).colours).cpu()
     for (wish, swatch), colour in zip(painted, colours, strict=True):
         cover, target = COVERS[wish.region], _logs_of(swatch)
-        shade = sum(step for words, step in SHADES.items() if wish.mentions(words))
+        shade = cover.shading * sum(step for words, step in SHADINGS.items() if wish.mentions(words))
         lightness = (target.mean() + shade + cover.exposure * exposure).clamp_max(LIGHTEST) - colour.mean()
         tint = cover.vividness * (target - target.mean()) - (colour - colour.mean())
         gain = wish.degree * (cover.tint * tint + cover.lightness * lightness)
@@ -97,8 +100,10 @@ def paint(renderer: Renderer, wishes: Sequence[Wish], original: Tensor, face: Te
 
 
 def _swatch(wish: Wish) -> str | None:
-    if wish.is_removal or wish.region not in COVERS or (wish.region is Region.HAIR and wish.mentions(RED)):
-        return None  # red hair may be ginger
+    if wish.is_removal or wish.region not in COVERS:
+        return None
+    if wish.region is Region.HAIR and any(wish.mentions(words) for words in (RED, HAT, STREAKS)):
+        return None  # red hair may be ginger, and the others leave some hair as it was
     hues, pigments = ([swatch for words, swatch in table.items() if wish.mentions(words)] for table in (HUES, PIGMENTS))
     return None if len(hues) > 1 else next(iter(hues + pigments), None)
 

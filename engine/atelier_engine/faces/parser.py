@@ -53,7 +53,7 @@ class Parser:
         parts = self.parts(features)
         coarse = [_blur(self._cover(parts, region)) * self._window(parts, region) for region in regions]
         masks = F.interpolate(torch.cat(coarse, dim=1), FINE_SIDE, mode="bilinear")
-        coats, whole = self._coats(features), torch.ones_like(masks[:, :1])
+        coats, whole = self._coats(features, parts), torch.ones_like(masks[:, :1])
         return masks * torch.cat([coats.get(region, whole) for region in regions], dim=1)
 
     def wide_mask(self, before: Tensor, after: Tensor, region: Region) -> Tensor:
@@ -68,13 +68,15 @@ class Parser:
             return _blur(cover) * self._all_but_nose
         return _blur(cover) * F.avg_pool2d(self._window(before, region), 2)
 
-    def _coats(self, features: Tensor) -> dict[Region, Tensor]:
+    def _coats(self, features: Tensor, parts: Tensor) -> dict[Region, Tensor]:
         lips, irises, skin = _probe(features, self._weights["fine.weight"], self._weights["fine.bias"], 4).split(1, 1)
         lips = (1.5 * lips.sigmoid() - 0.4).clamp(0, 1) * self._near_mouth
         irises = (1.6 * irises.sigmoid() - 0.3).clamp(0, 1) * self._near_eyes
         eyes = _blur(F.max_pool2d(irises, (1, 7), 1, (0, 3)))
         around_eyes = _blur(F.max_pool2d(irises, (5, 13), 1, (2, 6)), times=3).roll(-2, 2)
         teeth = torch.minimum(lips.cummax(2).values, lips.flip(2).cummax(2).values.flip(2)) - lips
+        # The parser takes some ears for background, so only a sure verdict of skin outweighs its own.
+        skin = skin - 2.5 * F.interpolate(parts[:, Part.BACKGROUND, None], FINE_SIDE, mode="bilinear")
         skin = _blur(F.max_pool2d((2 * skin).sigmoid(), 3, 1, 1), times=2) * (1 - eyes) * (1 - teeth)
         lids = around_eyes * (1 - eyes)
         return {Region.SKIN: skin, Region.CHEEKS: skin, Region.LIDS: lids, Region.IRISES: irises, Region.LIPS: lips}

@@ -14,6 +14,7 @@ from atelier_engine.faces.language import (
     OLD,
     SHADES,
     SPECTACLES,
+    WRINKLES,
     Trait,
     Wish,
 )
@@ -66,11 +67,6 @@ class Policy:
 
 COAT = Policy({"meaning": 30}, held=frozenset(), blocks=(PARSE_BLOCKS, None), firmness=0.02, likeness=0.5)
 POLICIES = {
-    Region.SKIN: replace(COAT, lengths=(2, 4), goal=0.08, boldest=3, stride=5),
-    Region.CHEEKS: replace(COAT, lengths=(1, 2.5), goal=0.08, boldest=3, stride=5),
-    Region.LIDS: replace(COAT, lengths=(4, 8), goal=0.08, stride=10),
-    Region.IRISES: replace(COAT, lengths=(4, 8), goal=0.04, stride=6),
-    Region.LIPS: replace(COAT, lengths=(4, 8), stride=10),
     Region.PICTURE: Policy({"meaning": 20}, lengths=(0.5, 4.0), firmness=0.1, stride=7),
     Region.BACKGROUND: Policy({"meaning": 50}, held=frozenset({Trait.POSE}), firmness=0.0),
     Region.PERSON: Policy(
@@ -139,6 +135,11 @@ POLICIES = {
         goal=0.05,
         stride=8,
     ),
+    Region.SKIN: replace(COAT, lengths=(2, 4), goal=0.08, boldest=3, stride=5),
+    Region.CHEEKS: replace(COAT, lengths=(1, 2.5), goal=0.08, boldest=3, stride=5),
+    Region.LIDS: replace(COAT, lengths=(4, 8), goal=0.08, stride=10),
+    Region.IRISES: replace(COAT, lengths=(4, 8), goal=0.04, stride=6),
+    Region.LIPS: replace(COAT, lengths=(4, 8), stride=10),
 }
 GLASSES = Policy(
     {"meaning": 30, "outline": 50, "features": 30},
@@ -196,6 +197,7 @@ KINDS = (
     (Region.FACE, AMUSED, LAUGHING),
     (Region.FACE, HAPPY, SMILING),
     (Region.FACE, EXPRESSION, EXPRESSING),
+    (Region.FACE, WRINKLES, AGEING),
     (Region.FACE, MAKEUP, MAKING_UP),
     (Region.PERSON, BUILD, BUILDING),
     (Region.JAW, MOUTH, OPENING),

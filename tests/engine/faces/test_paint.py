@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 import torch.nn.functional as F
 
+from atelier_engine.faces.colours import tints
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.regions import Region
-from tests.support.faces import difference
+from tests.support.faces import difference, leaning
 
 pytestmark = pytest.mark.models
 
@@ -36,6 +37,24 @@ def test_a_named_colour_comes_out_true_and_stays_in_its_place(editor, prompt, re
 def test_grey_hair_is_not_blue(editor):
     result = editor.edit(EditOptions(prompt="grey hair", seed=310, method="direction"))
     assert hue_and_saturation(editor, result, Region.HAIR)[1] < 0.1
+
+
+def test_a_hats_colour_is_not_the_hairs(editor):
+    hat, hair = (editor.edit(EditOptions(prompt=f"blue {thing}", method="direction")) for thing in ("hat", "hair"))
+    assert hair.state["after"][-1].any()
+    assert not hat.state["after"][-1].any()
+
+
+def test_an_expression_keeps_the_lips_colour_and_brings_no_glasses(editor):
+    result = editor.edit(EditOptions(prompt="surprised", seed=208))
+    place = editor.kit.generator.device.place
+    before, after = (
+        tints(editor.kit.renderer.look(result.state[side].to(place), [Region.LIPS]).colours)
+        for side in ("before", "after")
+    )
+    assert (after - before).norm() < 0.03
+    texts = "a person wearing glasses", "a person"
+    assert leaning(editor, result.picture, *texts) < leaning(editor, result.before, *texts) + 0.015
 
 
 def test_paint_is_replaced_and_comes_off(editor):
