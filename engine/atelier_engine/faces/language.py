@@ -70,10 +70,11 @@ PLAIN_OLD = r"(?<!year\s)(?<!years\s)(?<!-)(?:old(?:er)?|aged)(?!-)"
 OLD = any_of(rf"{PLAIN_OLD} elder(?:ly)? ancient senior grand(?:ma|pa|mother|father) granny")
 SEX = any_of(r"man men woman women male female masculine feminine manly boy girl lady guy gender androgynous")
 COMPLEXION = any_of(r"skin(?:ned)? pale tan(?:ned)? sunburn\w* complexion")
-SKIN = any_of(
-    rf"{COMPLEXION.pattern} albino asian african european indian caucasian latin[oa] "
-    r"zombie vampire ghost alien goblin orc demon clown statue"
+BEINGS = any_of(
+    r"albino asian african european indian caucasian latin[oa] zombie vampire ghost alien goblin orc demon clown statue"
 )
+SKIN = re.compile(f"{COMPLEXION.pattern}|{BEINGS.pattern}")
+TONE = r"(?:dark|light|fair|brown|black|white|olive)(?:er)?"
 BUILD = any_of(r"fat(?:ter)? chubby plump thin(?:ner)? slim(?:mer)? skinny")
 MOUTH = any_of(r"mouth tongue")
 WRINKLES = any_of(r"wrinkl\w+")
@@ -102,7 +103,7 @@ DYEING = any_of(r"hair dyed? colou?r and bright vivid neon pastel deep jet very 
 
 def coloured(feature: str) -> re.Pattern[str]:
     """As in "blue eyes", "blue-eyed" and "make her eyes bright blue"."""
-    return re.compile(rf"{COLOUR.pattern}[- ](?:{feature})\b|\b(?:{feature}) (?:\w+ )?{COLOUR.pattern}$")
+    return re.compile(rf"{COLOUR.pattern}[- ](?:{feature})\b|\b(?:{feature}) (?:\w+ ){{,2}}{COLOUR.pattern}( please)?$")
 
 
 # The first match decides, so "facial hair" is the jaw's and "hairy eyebrows" the eyes'.
@@ -112,7 +113,7 @@ REGION_WORDS = (
     (Region.JAW, any_of(r"chin jaw(?:line)?")),
     (Region.EYES, SPECTACLES),
     (Region.LIDS, any_of(r"eye\s?liner eye\s?shadow mascara smoke?y\seye eye\smake-?\s?up")),
-    (Region.IRISES, coloured(r"eye[sd]?|iris(?:es)?")),
+    (Region.IRISES, coloured(r"eye[sd]|eye colou?r|iris(?:es)?")),
     (Region.LIPS, re.compile(rf"lipstick|lip\s?gloss|{coloured('lips?').pattern}")),
     (Region.EYES, any_of(r"eye eyed (?:eye)?brow (?:eye)?lash wink squint unibrow")),
     (
@@ -132,10 +133,10 @@ REGION_WORDS = (
     (Region.FACE, any_of(r"cheek(?:bone)? dimple acne scar")),
     (Region.FACE, WRINKLES),
     (Region.FACE, OLD),
-    (Region.PERSON, any_of(r"(?:dark|light|fair|brown|black|white|olive)(?:er)?[-\s]skin(?:ned)?")),  # not paint
+    (Region.PERSON, any_of(rf"{TONE}[-\s](?:skin(?:ned)?|complexion) skin\s(?:\w+\s)?{TONE}")),  # not paint
+    *((Region.PERSON, words) for words in (AGE, SEX, BEINGS, BUILD)),
     (Region.SKIN, COMPLEXION),
     (Region.SKIN, any_of(r"freckled?")),
-    *((Region.PERSON, words) for words in (AGE, SEX, SKIN, BUILD)),
     (Region.PICTURE, POSE),
     (Region.PICTURE, any_of(r"painting drawing sketch cartoon anime style lighting sepia monochrome")),
 )
@@ -152,7 +153,11 @@ TRAIT_WORDS = {
     Trait.SUNGLASSES: SHADES,
 }
 
-JOINTS = re.compile(r"\s*(?:[,;+&.!]|(?<!-)\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*")
+JOINTS = re.compile(
+    r"\s*(?:[,;+&.!]|(?<!-)\b(?:and|but|plus|with)\b|\b(?=without\b|wearing\b))\s*"
+    # As in "blond hair blue eyes" and "a blue-eyed blonde".
+    rf"|(?<=hair|eyes|lips|skin)\s(?={COLOUR.pattern}\s(?:hair|eyes|lips|skin))|(?:(?<=eyed)|(?<=haired)|(?<=skinned))\s"
+)
 REMOVAL = any_of(r"no not without less remove lose stop shave(?!d) t(?:ake|aking)(?=.*\boff\b) rid don't never")
 FILLER = re.compile(
     r"\b(?:please|can you|make(?![- ]?up)|give|add|put|get|let|turn(?=.*\binto\b)|into|photo|picture|portrait|of|off|"

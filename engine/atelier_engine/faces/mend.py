@@ -1,4 +1,4 @@
-"""Takes back what a change of expression or age tends to bring along: redder lips, paler eyes, a pair of glasses."""
+"""Takes back what an edit brings along: glasses with age, and with an expression new lip and eye colours too."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,8 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
         return face
     before, after = (kit.renderer.look(one, KEPT_COLOURS) for one in (original, face))
     if all(wish.mentions(EXPRESSION) or wish.region is Region.HAIR for wish in wishes):
-        for region, gain in zip(KEPT_COLOURS, logs(before.colours) - logs(after.colours), strict=True):
+        gains = (logs(before.colours) - logs(after.colours)) * (before.is_seen & after.is_seen)[:, None]
+        for region, gain in zip(KEPT_COLOURS, gains, strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
     if all(Trait.GLASSES not in wish.free for wish in wishes):
         glasses = meaning_of(kit.clip, "eyeglasses")

@@ -9,7 +9,7 @@ from PIL import ImageColor
 from torch import Tensor
 
 from atelier_engine.faces.colours import logs
-from atelier_engine.faces.language import HAT, MAKEUP, RED, Trait, Wish, any_of
+from atelier_engine.faces.language import DYEING, HAT, MAKEUP, RED, Trait, Wish, any_of
 from atelier_engine.faces.regions import COATS, Region
 from atelier_engine.faces.render import Renderer, paint_of, stripped
 
@@ -60,7 +60,7 @@ PIGMENTS = {
 }
 """These count where no hue is named."""
 SHADINGS = {any_of("dark deep"): -0.45, any_of("light pastel"): 0.25}
-STREAKS = any_of("streak highlight tip end root strand stripe ribbon bow")
+PLAIN = any_of(r"skin(?:ned)? complexion cheek eye subtle heavy long short curl wavy straight")
 TYPICAL_SKIN = "#c8947c"
 LIGHTEST = 0.55
 """Above this mean lightness, highlights burn out."""
@@ -76,7 +76,9 @@ def wash(wishes: Sequence[Wish], face: Tensor) -> Tensor:
     for wish in wishes:
         if wish.is_removal and wish.mentions(MAKEUP):
             face = reduce(stripped, (Region.LIPS, Region.LIDS, Region.CHEEKS), face)
-        elif wish.is_removal or is_paint(wish) or Trait.HAIR_COLOUR in wish.free:
+        elif wish.mentions(HAT):
+            continue
+        elif is_paint(wish) or Trait.HAIR_COLOUR in wish.free or (wish.is_removal and wish.region in COATS):
             face = stripped(face, wish.region)
     return face
 
@@ -102,9 +104,12 @@ def paint(renderer: Renderer, wishes: Sequence[Wish], original: Tensor, face: Te
 def _swatch(wish: Wish) -> str | None:
     if wish.is_removal or wish.region not in COVERS:
         return None
-    if wish.region is Region.HAIR and any(wish.mentions(words) for words in (RED, HAT, STREAKS)):
-        return None  # red hair may be ginger, and the others leave some hair as it was
+    if wish.region is Region.HAIR and wish.mentions(RED):
+        return None  # it may be ginger
     hues, pigments = ([swatch for words, swatch in table.items() if wish.mentions(words)] for table in (HUES, PIGMENTS))
+    rest = reduce(lambda words, known: known.sub("", words), (*HUES, *PIGMENTS, *SHADINGS, DYEING, PLAIN), wish.words)
+    if rest.strip(" -") and (wish.region in (Region.HAIR, Region.SKIN) or not hues):
+        return None  # the colour may be a hat's or a freckle's, or one that has no swatch
     return None if len(hues) > 1 else next(iter(hues + pigments), None)
 
 

@@ -76,13 +76,15 @@ class Shapes(NamedTuple):
     def painted(self, picture: Tensor) -> Tensor:
         if self.paint is None:
             return picture
-        return filtered(picture, F.interpolate(self.paint, picture.shape[2], mode="bilinear"))
+        return filtered(picture.float(), F.interpolate(self.paint, picture.shape[2], mode="bilinear"))
 
 
 class Look(NamedTuple):
     draft: Tensor
     colours: Tensor
     """[K, 3]: the mean colour of each of K regions."""
+    is_seen: Tensor
+    """[K]: irises are not, behind shut eyes."""
 
 
 class Renderer:
@@ -112,7 +114,8 @@ class Renderer:
         shapes = self._shape(face, edited_regions(face))
         draft, masks = self._draft(shapes), self.parser.masks(shapes.features, regions)
         weights = F.normalize(masks[0].flatten(1) ** 4, p=1, dim=1)  # the heart counts, and not the soft edge
-        return Look(draft, weights @ F.interpolate(draft, masks.shape[2], mode="area")[0].flatten(1).T)
+        colours = weights @ F.interpolate(draft, masks.shape[2], mode="area")[0].flatten(1).T
+        return Look(draft, colours, masks[0].amax((1, 2)) > 0.5)
 
     def _draft(self, shapes: Shapes) -> Tensor:
         return shapes.painted(self.head(self._colour(shapes, DRAFT_BLOCKS), shapes.styles, shapes.spread))

@@ -88,6 +88,9 @@ class ModelStore:
         except Exception as error:  # the hub's client raises its HTTP library's errors, which differ by version
             reason = error.__cause__ or error  # the client wraps every network fault in one vague sentence
             cause = str(reason).strip().partition("\n")[0].rstrip(".") or type(reason).__name__
+            is_refused = getattr(getattr(reason, "response", None), "status_code", None) in (401, 403, 404)
+            if is_refused and model.sha256 is None:  # an operator's own reference, which no retry will mend
+                raise ModelError(f"{model.source} gives no {model.file_name} ({cause}): check its name.") from error
             raise DownloadError(f"Could not download {model.name} from {model.source} ({cause}): {remedy}") from error
         if not self._is_genuine(model, staging / model.file_name):
             raise DownloadError(f"The download of {model.name} from {model.source} has the wrong checksum: {remedy}")

@@ -94,8 +94,8 @@ def train_tables(
     probed = seen["latents"][-(faces // 4) :]
     probe = partial(probe_features, renderer, mean, axes["basis"], probed, partial(report, SURVEY_DONE, 1))
     atlas = fit_atlas(clip, axes, seen, stage("disturbances", probe))
-    rounded = Atlas({name: tensor.float() for name, tensor in atlas.items()}, generator)
-    parser |= train_fine_parser(renderer, rounded, clip, typical(min(2 * few, 400)))
+    learned = Atlas({name: tensor.float() for name, tensor in atlas.items()}, generator)
+    parser |= train_fine_parser(renderer, learned, clip, typical(min(2 * few, 400)))
 
     path = library.save(TABLES, as_section("atlas", atlas) | as_section("head", head) | as_section("parser", parser))
     shutil.rmtree(library.folder / unfinished)

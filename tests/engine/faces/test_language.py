@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from atelier_engine.faces.language import Trait, read_prompt
 from atelier_engine.faces.library import entry
 from atelier_engine.faces.mapper import mapper_entry
+from atelier_engine.faces.paint import is_paint
 from atelier_engine.faces.policy import DYE, policy_of
 
 
@@ -25,6 +26,11 @@ from atelier_engine.faces.policy import DYE, policy_of
         ("dark circles under the eyes", [("dark circles under eyes", "EYES")]),
         ("black eyebrows", [("black eyebrows", "EYES")]),
         ("red lips and smoky eyes", [("red lips", "LIPS"), ("smoky eyes", "LIDS")]),
+        ("blonde hair blue eyes", [("blonde hair", "HAIR"), ("blue eyes", "IRISES")]),
+        ("a blue-eyed blonde", [("blue-eyed", "IRISES"), ("blonde", "HAIR")]),
+        ("a pale vampire", [("pale vampire", "PERSON")]),
+        ("make her skin brown", [("skin brown", "PERSON")]),
+        ("a black eye", [("black eye", "EYES")]),
         ("thin lips", [("thin lips", "MOUTH")]),
         ("blushing", [("blushing", "CHEEKS")]),
         ("no hair", [("bald", "HAIR")]),
@@ -76,6 +82,14 @@ def test_any_text_gives_wishes_with_words_and_a_plain_file_name(text):
 )
 def test_a_colour_alone_is_a_dye(prompt, is_dye):
     assert (policy_of(read_prompt(prompt)[0]) is DYE) == is_dye
+
+
+@pytest.mark.parametrize(
+    ("prompt", "expected"),
+    [("green skin", True), ("lipstick", True), ("red freckles", False), ("gold lipstick", False), ("no blush", False)],
+)
+def test_only_a_plain_colour_is_paint(prompt, expected):
+    assert is_paint(read_prompt(prompt)[0]) == expected
 
 
 def test_emphasis_does_not_change_the_mapper():

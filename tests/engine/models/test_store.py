@@ -138,6 +138,12 @@ def test_a_failed_download_says_where_to_put_the_file(hub, tmp_path):
     assert "\n" not in str(refusal.value)
 
 
+def test_a_mistyped_reference_is_not_worth_retrying(hub, tmp_path):
+    with pytest.raises(ModelError, match="check its name") as refusal:
+        ModelStore(tmp_path).checkpoint("hf://tests/mistyped/g.pt")
+    assert not isinstance(refusal.value, DownloadError)
+
+
 def test_a_folder_that_cannot_be_written_names_the_setting(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(ModelError, match="ATELIER_MODELS_DIR"):
