@@ -28,6 +28,7 @@ from atelier_engine.photos.maps import (
 from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
 from atelier_engine.photos.parts import SIDE, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
+from atelier_engine.photos.skull import reshaped
 from atelier_engine.photos.texture import curl, draw_strands, grain_of_hair, quilt
 from atelier_engine.photos.trace import WIDE, Tracing, square_of, wide_frame, widen
 
@@ -151,17 +152,20 @@ class Hair:
         canvas.lay(self._hidden.scene(self._pixels, widen(neck)), erased)
 
         figure = matte_of(lit, resize(blur((parts.face + kept + neck).clip(0, 1), 2.5), side), 2 * self._scale)
-        figure = widen(ramp(blur(figure, 2 * self._scale), 0.45, 0.75) * resize(_inside_square(), side))
+        figure = ramp(blur(figure, 2 * self._scale), 0.45, 0.75) * resize(_inside_square(), side)
+        person = shrink(grow(ramp(hair + self._tracing.body + self._face, 0.2, 0.6), 8), 8)
+        if is_shaved:
+            lit, figure = reshaped(lit, figure, square_of(person))
         down, across = places(SIDE)
         features = widen(1 - ramp(np.hypot((across - 0.5) / 0.25, (down - 0.58) / 0.25), 0.8, 1))
         seam = mix(blur(grow(erased, 7), 4), blur(grow(erased, 3), 1.5), features)
         is_open = 1 - ramp(blur(self._tracing.body + own, 2), 0.2, 0.8)
         # A skull is no wider than its hair, and the generator's ears would stand beside the person's own.
-        person = shrink(grow(ramp(hair + self._tracing.body + self._face, 0.2, 0.6), 8), 8)
         room = np.maximum(blur(person, 1), 1 - ramp(places(WIDE)[0], 0.25, 0.35))
         canvas.lay(
             widen(lit),
-            figure * self._enlarged(np.maximum(seam, is_open) * room * np.maximum(1 - ears, ramp(erased, 0, 0.2))),
+            widen(figure)
+            * self._enlarged(np.maximum(seam, is_open) * room * np.maximum(1 - ears, ramp(erased, 0, 0.2))),
         )
         return np.maximum(widen(kept), erased)
 

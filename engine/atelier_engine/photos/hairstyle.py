@@ -7,7 +7,7 @@ import numpy as np
 
 from atelier_engine.faces.regions import Region
 from atelier_engine.photos.dye import BLACK, Dye
-from atelier_engine.photos.maps import Pixels, blur, luma, places, ramp, shrink
+from atelier_engine.photos.maps import Pixels, blur, distance, luma, mean_of, places, ramp, shrink
 from atelier_engine.photos.parts import SIDE, Parts
 from atelier_engine.photos.texture import doubled_angles
 
@@ -16,6 +16,7 @@ RESTYLED, CUT_OFF = 0.22, 0.3
 TURNED, FRINGE = 0.003, 0.012
 """The share of the square that the face must gain on one side and lose on the other, and that a fringe covers."""
 SAME_TEXTURE = 0.6
+SMOOTH_AS_SKIN = 0.011
 DRIFT = 0.2
 """The change of colour that may come with any new hairstyle."""
 
@@ -45,6 +46,7 @@ class HairChange:
         growth = (new.hair - old.hair) * (1 - np.maximum(old.body, new.body))  # long hair is often read as clothes
         whole, crown = _area(old.hair) + 0.03, down < 0.3
         is_shaved = _area(new.hair * crown) < 0.6 * _area(old.hair * crown) - 0.002
+        is_shaved = is_shaved or (_is_scalp(after, new) and not _is_scalp(before, old))
         if is_shaved or _area(-growth) > CUT_OFF * whole:
             return cls(None, is_restyled=True, is_cut_off=True, is_shaved=is_shaved)
 
@@ -61,6 +63,14 @@ class HairChange:
 
 def _area(mask: Pixels) -> float:
     return float(ramp(mask, 0.3, 0.7).mean())
+
+
+def _is_scalp(pixels: Pixels, parts: Parts) -> bool:
+    """The parser takes some bald crowns for hair, though they are smooth and the colour of skin."""
+    hair = shrink(ramp(parts.hair, 0.5, 0.9), 3) * (places(SIDE)[0] < 0.3)
+    roughness = mean_of(distance(pixels, blur(pixels, 1.5), 1), hair).item()
+    unlike = np.abs(mean_of(pixels, hair) - mean_of(pixels, parts.face)).max()
+    return bool(_area(hair) > 0.005 and roughness < SMOOTH_AS_SKIN and unlike < 0.15)
 
 
 def _compare_strands(before: Pixels, after: Pixels, where: Pixels) -> tuple[float, float]:

@@ -10,6 +10,8 @@ from atelier_engine.photos.trace import ABOVE, WIDE, Tracing
 SEARCH_SIDE = 128
 MOST_SHIFT = 0.03
 """Of a tile's colour, towards its surroundings. More would make colours that the photo does not have."""
+SMOOTH_TRUST = 0.2
+"""In a blur of the surroundings. With none, a tile may bring along any object that its known part does not show."""
 NECK_BASE = (ABOVE + 0.98 * SIDE) / WIDE
 CHEST = NECK_BASE + 0.08
 MOST_HIDDEN = 0.04
@@ -56,7 +58,7 @@ def fill(pixels: Pixels, known: Pixels, wanted: Pixels, tile: int) -> Pixels:
         return smooth
 
     source, is_wanted = resize(smooth, SEARCH_SIDE), resize(wanted, SEARCH_SIDE) > 0.02
-    guess, trust = source.copy(), np.where(is_known, 1, 0.05).astype(np.float32)
+    guess, trust = source.copy(), np.where(is_known, 1, SMOOTH_TRUST).astype(np.float32)
     depth = cv2.distanceTransform((~is_known).astype(np.uint8), cv2.DIST_L2, 3)
     starts = sorted({*range(0, SEARCH_SIDE - tile, half), SEARCH_SIDE - tile})
     corners = [(y, x) for y in starts for x in starts if is_wanted[y : y + tile, x : x + tile].any()]
@@ -72,7 +74,7 @@ def fill(pixels: Pixels, known: Pixels, wanted: Pixels, tile: int) -> Pixels:
         found = source[top : top + tile, left : left + tile]
         shift = ((guess[here] - found) * trust[here]).sum((0, 1)) / trust[here].sum()
         shift = shift.clip(-MOST_SHIFT, MOST_SHIFT)
-        guess[here] = np.where(trust[here] < 0.1, found + shift, guess[here])
+        guess[here] = np.where(trust[here] < 0.5, found + shift, guess[here])
         trust[here] = np.maximum(trust[here], 0.5)
         large = np.s_[y * zoom : (y + tile) * zoom, x * zoom : (x + tile) * zoom]
         total[large] += window * (pixels[top * zoom : (top + tile) * zoom, left * zoom : (left + tile) * zoom] + shift)

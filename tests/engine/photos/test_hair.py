@@ -139,8 +139,19 @@ def test_short_hair_gives_way_to_scalp_and_background():
     head = np.maximum(FACE, SCALP)
     _, result, notes = carried(SHORT, drawing(0 * SHORT, face=head))
     assert np.abs(within(result, SHORT * shrink(head, 4)) - SKIN).mean() < 0.03
-    assert np.abs(within(result, SHORT * (1 - grow(head, 4))) - SKY).max() < 0.05
+    assert np.abs(within(result, SHORT * (1 - grow(head + oval(161, 80, 62), 4).clip(0, 1))) - SKY).max() < 0.05
     assert notes == []
+
+
+def test_a_flat_skull_is_rounded_up_to_the_real_hair():
+    flat = np.maximum(FACE, SCALP) * (DOWN > 118)
+    _, result, _ = carried(SHORT, drawing(0 * SHORT, face=flat))
+    assert np.abs(result[92:116, 245:267] - SKIN).max() < 0.08
+
+
+def test_a_bald_crown_that_is_parsed_as_hair_is_still_shaved():
+    bald = drawing(0 * SHORT, face=np.maximum(FACE, SHORT))._replace(parts=drawing(SHORT).parts)
+    assert hair_change((drawing(SHORT), bald), Region.HAIR).is_shaved
 
 
 def test_what_was_hidden_goes_on_from_the_pattern_around_it():

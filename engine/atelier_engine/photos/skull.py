@@ -1,0 +1,44 @@
+"""Gives a shaved head the skull that fits under the person's hair. The generator's is often flat, low or lopsided."""
+
+import cv2
+import numpy as np
+
+from atelier_engine.photos.maps import Pixels, as_map, mix, places, ramp, resize, warp
+from atelier_engine.photos.parts import SIDE
+
+TEMPLES, CROWN = 0.38, 0.07
+"""Their usual heights in the face's square, where the eyes are halfway up the head."""
+UNDER_HAIR = 0.015
+ROUNDNESS = 2.15
+BROW = 0.3
+"""The share of the way to the dome that is not stretched."""
+RAYS = 180
+
+
+def reshaped(drawn: Pixels, figure: Pixels, head: Pixels) -> tuple[Pixels, Pixels]:
+    """The drawing and its matte `figure`, stretched above the temples to a dome within the real `head`."""
+    small = resize(figure, SIDE) > 0.5
+    rows, columns = np.nonzero(head > 0.5)[0], np.nonzero((small & (head > 0.5))[round(TEMPLES * SIDE)])[0]
+    if len(columns) < SIDE / 5:
+        return drawn, figure
+    middle, half = (columns[0] + columns[-1] + 1) / 2 / SIDE, (columns[-1] - columns[0]) / 2 / SIDE
+    height = TEMPLES - np.clip(rows[0] / SIDE + UNDER_HAIR, CROWN, TEMPLES / 2)
+
+    def around(side: int) -> tuple[Pixels, Pixels, Pixels]:
+        """Each place from the middle, and how far that is towards the dome."""
+        down, across = places(side)
+        beside, below = np.broadcast_arrays(across - middle, down - TEMPLES)
+        out = (np.abs(beside / half) ** ROUNDNESS + np.abs(below.clip(None, 0) / height) ** ROUNDNESS) ** (
+            1 / ROUNDNESS
+        )
+        return as_map(beside), as_map(below), as_map(out)
+
+    beside, below, out = around(SIDE)
+    rays = cv2.warpPolar(as_map(small), (SIDE, RAYS), (middle * SIDE, TEMPLES * SIDE), SIDE, cv2.WARP_FILL_OUTLIERS)
+    reaches = np.convolve(rays.sum(1) / SIDE - UNDER_HAIR / 2, np.full(9, 1 / 9), "same")
+    reach = np.interp(np.arctan2(below, beside) % (2 * np.pi), np.linspace(0, 2 * np.pi, RAYS), reaches)
+    edge = (reach * out / (np.hypot(beside, below) + 1e-6)).clip(BROW + 0.1, 1.4)
+    stretch = (edge - 1) * (1 - BROW / out.clip(BROW)) / (1 - BROW)
+    flow = as_map(np.dstack([beside, below]) * stretch * ramp(-below, 0, 0.07))
+    _, below, out = around(len(drawn))
+    return warp(drawn, flow), mix(1 - ramp(out, 0.985, 1.015), figure, ramp(below, -0.02, 0.04))
