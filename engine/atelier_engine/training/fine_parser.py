@@ -68,7 +68,7 @@ def _lips(change: Tensor) -> Tensor:
     is_near = near_mouth(*coordinates(change.device, DRAFT_SIDE))
     redness = change[:, 0] - change[:, 1]
     skin, lips = redness[:, is_near].quantile(change.new_tensor([0.5, 0.98]), dim=1)[:, :, None, None]
-    return (((redness - skin) / (lips - skin).clamp_min(1e-6) - 0.15) / 0.4).clamp(0, 1) * is_near
+    return torch.clamp(((redness - skin) / (lips - skin).clamp_min(1e-6) - 0.15) / 0.4, 0, 1) * is_near
 
 
 def _irises(drafts: Tensor) -> tuple[Tensor, Tensor]:
