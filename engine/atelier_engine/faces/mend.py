@@ -16,6 +16,8 @@ from atelier_engine.faces.sliders import Slider
 KEPT_COLOURS = (Region.LIPS, Region.IRISES)
 LIGHTNESS_KEPT = 0.5
 """The rest is the expression's own shading."""
+MOST_GAIN = 0.1
+"""The mask is wider than a pouting lip, and more than this would tint the skin around it green."""
 FIRMLY_OFF = -3.0
 WEARS_GLASSES, GAINED_GLASSES = 0.04, 0.025
 """In CLIP's cosine: over the average face, and over the unedited one."""
@@ -29,7 +31,7 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
     before, after = (kit.renderer.look(one, KEPT_COLOURS) for one in (original, face))
     if all(wish.mentions(EXPRESSION) or wish.region is Region.HAIR for wish in wishes):
         gains = (logs(before.colours) - logs(after.colours)) * (before.is_seen & after.is_seen)[:, None]
-        for region, gain in zip(KEPT_COLOURS, gains, strict=True):
+        for region, gain in zip(KEPT_COLOURS, gains.clamp(-MOST_GAIN, MOST_GAIN), strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
     if all(Trait.GLASSES not in wish.free for wish in wishes):
         glasses = meaning_of(kit.clip, "eyeglasses")
