@@ -33,7 +33,7 @@ def main():
         picture = fade(side, 2)[-1]
         report(f"Renditions at {side} px", lambda picture=picture: [each.data for each in renditions(picture)])
     frames = fade(MORPH_SIDE, MORPH_FRAMES)
-    report(f"MP4, {MORPH_FRAMES} frames at {MORPH_SIDE} px", lambda: [encode_mp4(frames)])
+    report(f"MP4, {MORPH_FRAMES} frames at {MORPH_SIDE} px", lambda: [encode_mp4(frames, generated=True)])
 
 
 if __name__ == "__main__":

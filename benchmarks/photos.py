@@ -23,12 +23,13 @@ from atelier_engine.faces.detect import FaceDetector
 from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.models.catalogue import VGG16
-from atelier_engine.photos.editor import CPU_STEPS, PhotoEditor
+from atelier_engine.photos.editor import PhotoEditor
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.find import find_frames
 from atelier_engine.photos.fit import FROM_GUESS, Fit, Pace, align
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.perception import Perception
+from atelier_engine.photos.sitters import CPU_STEPS
 from atelier_engine.photos.view import View
 from benchmarks.judging import load_judge, read_prompts, time_textbook_step
 from benchmarks.models import users_models

@@ -46,7 +46,7 @@ class Artwork:
         if frames and path.suffix.lower() == ".mp4":
             from atelier.encoding.video import encode_mp4
 
-            write_file(path, encode_mp4(frames))
+            write_file(path, encode_mp4(frames, generated=self.made.is_generated))
         elif frames and path.suffix.lower() == ".gif":
             write_file(path, encode_gif(frames, 2 * GIF_BYTES, generated=self.made.is_generated))
         else:

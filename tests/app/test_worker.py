@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,21 @@ def test_a_job_shows_previews_and_ends_with_all_its_files(storage, work, monkeyp
     outcome = current(storage, job).outcome
     assert set(outcome.files) == {Role.PICTURE, Role.BEFORE, Role.COMPARISON, Role.PROGRESS, Role.THUMBNAIL}
     assert all(storage.files.get(key) for key in outcome.references())
+
+
+def test_what_one_job_worked_out_from_a_photo_reaches_the_next(storage, work):
+    photo, recalled = storage.files.put(b"a photo"), []
+    submit(storage, "A", Edit(prompt="sad", photo=photo))
+
+    def paint(request, sources, on_progress):
+        recalled.append(sources.recall(photo, "inversion"))
+        return replace(MADE, worth_keeping={(photo, "inversion"): MADE.state})
+
+    work(paint)
+    submit(storage, "A", Edit(prompt="old", photo=photo))
+    work(paint)
+    assert recalled[0] is None
+    assert torch.equal(recalled[1]["latent"], MADE.state["latent"])
 
 
 @pytest.mark.parametrize(

@@ -20,3 +20,9 @@ def marked_gif(gif: bytes, *, generated: bool) -> bytes:
     # The packet is not cut into GIF's counted blocks. This run of falling bytes leads any reader to its end anyway.
     landing = bytes([1, *range(255, -1, -1), 0])
     return gif[:-1] + b"!\xff\x0bXMP DataXMP" + xmp_packet(generated=generated) + landing + gif[-1:]
+
+
+def marked_mp4(mp4: bytes, *, generated: bool) -> bytes:
+    """Add the box that XMP defines, at the end, where it moves nothing that the index points to."""
+    box = b"uuid" + bytes.fromhex("be7acfcb97a942e89c71999491e3afac") + xmp_packet(generated=generated)
+    return mp4 + (4 + len(box)).to_bytes(4) + box

@@ -10,6 +10,7 @@ from av.video.reformatter import Colorspace
 from PIL import Image
 
 from atelier.encoding.frames import flattened
+from atelier.encoding.provenance import marked_mp4
 
 FRAMES_PER_SECOND, REST_FRAMES = 30, 30
 BT_709, SRGB_TRANSFER, LIMITED_RANGE = 1, 13, 1
@@ -17,7 +18,7 @@ BT_709, SRGB_TRANSFER, LIMITED_RANGE = 1, 13, 1
 INDEX_BYTES = 64 * 1024
 
 
-def encode_mp4(frames: Iterable[Image.Image]) -> bytes:
+def encode_mp4(frames: Iterable[Image.Image], *, generated: bool) -> bytes:
     """H.264 in yuv420p, at the first frame's size, resting on the last. Frames are taken one at a time."""
     frames = iter(frames)
     first = next(frames, None)
@@ -39,7 +40,7 @@ def encode_mp4(frames: Iterable[Image.Image]) -> bytes:
             frame.pts = count + 1 + rest
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
-    return file.getvalue()
+    return marked_mp4(file.getvalue(), generated=generated)
 
 
 def _to_yuv(picture: Image.Image) -> av.VideoFrame:

@@ -63,7 +63,7 @@ def store_outcome(files: FileStore, request: Request, made: Made, film: Film, de
         stored[Role.COMPARISON] = (store(files, encode_jpeg(pair, generated=generated), "jpg", pair.size),)
     if made.frames:
         stored[Role.MORPH] = (store_gif(files, encode_gif(made.frames[::-2][::-1], generated=generated)),)
-        stored[Role.VIDEO] = (store(files, encode_mp4(made.frames), "mp4", made.picture.size),)
+        stored[Role.VIDEO] = (store(files, encode_mp4(made.frames, generated=generated), "mp4", made.picture.size),)
     elif len(film) > 1:
         stored[Role.PROGRESS] = (store_gif(files, encode_gif(film, generated=generated)),)
     state = files.put(_packed(made.state)) if made.state else None

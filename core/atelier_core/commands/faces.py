@@ -13,6 +13,8 @@ from atelier_core.errors import RefusalError
 PROMPT_LENGTH = 1000
 SLIDERS = ("age", "smile", "gender", "glasses", "beard", "turn")
 USUAL_STEPS, TUTORIAL_STEPS = 12, 150
+USUAL_GROUP = 4
+"""Only the worker can count a photo's faces."""
 Slider = Annotated[float, Field(ge=-2, le=2)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -116,7 +118,9 @@ class Edit(SeededArtwork):
 
     @property
     def effort(self) -> float:
-        return (2 if self.photo else 1) * max(1, (self.steps or (0 if self.guided else TUTORIAL_STEPS)) / USUAL_STEPS)
+        faces = USUAL_GROUP if self.chosen_face == "all" else 1
+        steps = self.steps or (0 if self.guided else TUTORIAL_STEPS)
+        return faces * (2 if self.photo else 1) * max(1, steps / USUAL_STEPS)
 
 
 class Face(SeededArtwork):

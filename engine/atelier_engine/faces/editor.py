@@ -174,7 +174,7 @@ class FaceEditor:
 
     def _reach(self, aims: list[Aim], face: Tensor, options: EditOptions, on_step: OnStep) -> list[Tensor]:
         """Take each aim by the method that the options name, or by the quickest that does it well."""
-        is_auto = options.method == "auto" and not (options.steps or options.save_every or options.neutral)
+        is_auto = options.leaves_the_method_open
         unreached = []
         for aim in aims:
             weights = self.kit.library.load(mapper_entry(aim.wish)) if is_auto or options.method == "mapper" else None

@@ -84,7 +84,7 @@ POSE = any_of(r"turn(?=\w*\s(?:\w+\s){0,2}(?:left|right|away)) profile sideways 
 HAPPY = any_of(r"smil\w+ grin\w* happ\w+ joy(?:ful)? cheerful glad")
 AMUSED = any_of(r"laugh\w* smirk smug giggl\w+ chuckl\w+ excited delight(?:ful)? amused ecstatic")
 EXPRESSION = any_of(
-    rf"{HAPPY.pattern} {AMUSED.pattern} sad(?:der)? unhappy cry tear(?:ful)? "
+    rf"{HAPPY.pattern} {AMUSED.pattern} sad(?:der|dest)? unhappy cry tear(?:ful)? "
     r"depressed miserable upset frown scowl angr\w+ anger mad furious rage annoyed grumpy surprised? shock amazed "
     r"astonished scared? afraid fright\w* fear(?:ful)? terrified worried anxious disgust serious stern calm neutral "
     r"bored tired sleepy confused evil scream shout yawn pout expression"

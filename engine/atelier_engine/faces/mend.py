@@ -34,9 +34,12 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
         for region, gain in zip(KEPT_COLOURS, gains.clamp(-MOST_GAIN, MOST_GAIN), strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
     if all(Trait.GLASSES not in wish.free for wish in wishes):
-        glasses = meaning_of(kit.clip, "eyeglasses")
-        was, now = (kit.clip.see_one(look.draft.clamp(-1, 1)).cpu() @ glasses for look in (before, after))
-        wore_none = was < kit.atlas.mean_embedding @ glasses + WEARS_GLASSES
-        if wore_none and (ages or now > was + GAINED_GLASSES):  # age brings a ghost of them, too faint for CLIP
+        was, now = (glasses_in(kit, kit.clip.see_one(look.draft.clamp(-1, 1)).cpu()) for look in (before, after))
+        # Age brings a ghost of them, too faint for CLIP.
+        if was < WEARS_GLASSES and (ages or now > was + GAINED_GLASSES):
             face = face + Slider.named(kit, "glasses").offset(kit.atlas, FIRMLY_OFF, face)
     return face
+
+
+def glasses_in(kit: Kit, embedding: Tensor) -> float:
+    return float((embedding - kit.atlas.mean_embedding) @ meaning_of(kit.clip, "eyeglasses").cpu())

@@ -84,3 +84,8 @@ class EditOptions:
     """False runs the StyleCLIP tutorial's recipe: plain W, no first guess, and nothing held."""
     save_every: int = 0
     """0 to 1000. Above 0, the state keeps a frame each time this many steps pass, which its morph plays."""
+
+    @property
+    def leaves_the_method_open(self) -> bool:
+        """Steps, saved frames and a neutral text each ask for the optimiser."""
+        return self.method == "auto" and not (self.steps or self.save_every or self.neutral)

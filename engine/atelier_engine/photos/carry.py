@@ -5,6 +5,7 @@ own pixels are used only for what the photo does not have, such as teeth, glasse
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -41,7 +42,6 @@ LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
 SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
-APART_FROM_MOUTH = {Region.JAW, Region.HAIR, Region.EYES, Region.LIDS, Region.IRISES}
 TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
 
 
@@ -63,7 +63,7 @@ class Carrier:
         self._register = blur(offsets * face, 9) / (blur(face, 9) + 0.1)
         self._before, self._old = self._registered(lookalike)
 
-    def carry(self, edited: Drawing) -> list[Patch]:
+    def carry(self, edited: Drawing, beard: Beard | None = None) -> list[Patch]:
         """The patches to lay on the photo, in order."""
         after, new = self._registered(edited)
         small_before = resize(self._before, SIDE)
@@ -77,9 +77,6 @@ class Carrier:
         changed *= blur(grow(ramp(self._own.head, 0.1, 0.5), 10), 3)  # the look-alike's head may be the larger
         if not edited.regions & {Region.PICTURE, Region.PERSON}:  # or age would bring earrings
             changed *= 1 - self._ears * (ramp(places(SIDE)[0], 0.5, 0.55) if Region.EYES in edited.regions else 1)
-        beard = self._beard(after, new) if edited.has_own_beard else None
-        if beard and edited.regions <= APART_FROM_MOUTH:
-            changed *= 1 - ramp(places(SIDE)[0], 0.53, 0.58)  # the generator puts a man's mouth in it
         moving = np.maximum(self._old.head, new.head) if hair.is_turned else self._old.face * new.face
         flow = _movement(small_before, small_after, ramp(moving, 0.2, 0.8), changed * clear)
         own, old = self._own.warp(flow), self._old.warp(flow)
@@ -97,12 +94,20 @@ class Carrier:
         fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
         canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
         if beard:
-            canvas.lay(*beard.on(canvas.pixels, self._own))
-        return [*patches, canvas.patch(self._frame, flow)]
+            canvas.lay(*beard.on(canvas.pixels, self._real, self._own))
+        return [self._in_palette(patch) for patch in (*patches, canvas.patch(self._frame, flow))]
 
-    def _beard(self, after: Pixels, new: Parts) -> Beard | None:
+    def beard(self, shaven: Drawing, bearded: Drawing) -> Beard:
+        (before, _), (after, new) = self._registered(shaven), self._registered(bearded)
         face = ramp(new.face, 0.4, 0.8) * blur(grow(ramp(self._own.face, 0.3, 0.6), 5), 2)
-        return Beard.between(self._before, after, face * (1 - self._ears))
+        return Beard.between(before, after, face * (1 - self._ears))
+
+    def _in_palette(self, patch: Patch) -> Patch:
+        """Dyes and beards have colours of their own, which a grey or sepia photo must not gain."""
+        if self._palette is None:
+            return patch
+        slope, offset = self._palette
+        return replace(patch, paint=luma(patch.paint) * slope + (1 - patch.keep) * offset)
 
     @cached_property
     def _ears(self) -> Pixels:

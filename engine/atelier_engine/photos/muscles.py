@@ -14,10 +14,10 @@ from PIL import Image
 
 from atelier_engine.faces.clip import SIDE as CLIP_SIDE
 from atelier_engine.faces.detect import FaceDetector
-from atelier_engine.faces.directions import meaning_of, take_aim
+from atelier_engine.faces.directions import take_aim
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import Wish
-from atelier_engine.faces.mend import WEARS_GLASSES
+from atelier_engine.faces.mend import WEARS_GLASSES, glasses_in
 from atelier_engine.photos.find import SECOND_LOOK_SIDE
 from atelier_engine.photos.frame import EYE_TO_EYE, Frame
 from atelier_engine.photos.maps import Pixels, as_batch, as_map, as_picture, blur, places, ramp, resize, warp
@@ -72,21 +72,29 @@ def find_pull(
 ) -> Pixels:
     """The flow over the face's square that takes it further towards wishes from `feelings_in`. Only `skin` moves."""
     square = frame.crop(picture, CLIP_SIDE)
-    found = detector.detect(as_picture(resize(square, SECOND_LOOK_SIDE)))
-    landmarks = [complex(x, y) / SECOND_LOOK_SIDE for x, y in found[0].landmarks] if found else USUAL_LANDMARKS
+    landmarks = _landmarks_in(square, detector)
     within = resize(ramp(blur(skin, 5), 0.35, 0.9), FLOW_SIDE)
     brows, mouth = (within * _flow_of(tugs, landmarks) for tugs in (BROWS, MOUTH))
 
     place = kit.generator.device.place
     trials = [as_batch(warp(square, way * flow), place) for flow in (brows, mouth) for way in (1, -1)]
-    seen = kit.clip.see(torch.cat(trials)).cpu() - kit.atlas.mean_embedding
+    seen = kit.clip.see(torch.cat(trials)).cpu()
     shown = seen @ sum(take_aim(kit, wish).meaning for wish in wishes)
     # A face that answers strongly gets less, since every pull costs some likeness.
     amounts = (WANTED / (shown[::2] - shown[1::2]).abs().clamp_min(1e-6).numpy()).clip(LEAST, MOST)
-    if seen.mean(0) @ meaning_of(kit.clip, "eyeglasses").cpu() > WEARS_GLASSES:
+    if glasses_in(kit, seen.mean(0)) > WEARS_GLASSES:
         amounts = np.array([BEHIND_GLASSES, MOST])
     for_brows, for_mouth = amounts * np.mean([wish.degree * np.array(pulls) for wish, pulls in wishes.items()], axis=0)
     return as_map(for_brows * brows + for_mouth * mouth)
+
+
+def _landmarks_in(square: Pixels, detector: FaceDetector) -> Sequence[complex]:
+    """The square may show a neighbour's face too."""
+    for face in detector.detect(as_picture(resize(square, SECOND_LOOK_SIDE))):
+        landmarks = [complex(x, y) / SECOND_LOOK_SIDE for x, y in face.landmarks]
+        if abs(np.mean(landmarks) - np.mean(USUAL_LANDMARKS)) < EYE_TO_EYE / 4:
+            return landmarks
+    return USUAL_LANDMARKS
 
 
 def _flow_of(tugs: Sequence[Tug], landmarks: Sequence[complex]) -> Pixels:

@@ -40,7 +40,6 @@ class Drawing(NamedTuple):
     parts: Tensor
     regions: frozenset[Region] = frozenset(Region)
     """Where it may differ from the look-alike on purpose."""
-    has_own_beard: bool = False
 
 
 def ears_of(face: Pixels) -> Pixels:

@@ -1,59 +1,76 @@
 """One face's edit, as a result's state keeps it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from atelier_engine.faces.regions import Region
-from atelier_engine.faces.render import edited_regions
+from atelier_engine.faces.render import edited_regions, offset_of
 from atelier_engine.photos.maps import Pixels
 from atelier_engine.photos.muscles import FLOW_SIDE
+from atelier_engine.photos.wishes import BeardChange
 from atelier_engine.run import State
+
+
+class Stage(NamedTuple):
+    """How a face differs from its look-alike."""
+
+    offset: Tensor
+    whiskers: Tensor
+    """[S]: a further offset of the jaw, of which only the beard is carried. The generator puts a man's mouth in it."""
+    pull: Pixels
+    """The muscles' flow over the face's square."""
+
+    @property
+    def whole(self) -> Tensor:
+        return self.offset + offset_of(self.whiskers, Region.JAW)
 
 
 @dataclass(frozen=True)
 class Path:
-    before: Tensor
-    """An offset from the look-alike."""
-    steps: Tensor
-    """The offsets of any saved steps, and then of the finished edit."""
-    pull_before: Pixels
-    pull_after: Pixels
-    """The muscles' flow over the face's square."""
-    has_own_beard: bool = False
+    before: Stage
+    after: Stage
+    steps: tuple[Tensor, ...] = ()
+    """The offsets of any saved steps."""
 
     @classmethod
     def begin(cls, face: Tensor) -> "Path":
-        unchanged, still = torch.zeros_like(face), np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
-        return cls(unchanged, unchanged[None], still, still)
+        still = np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
+        unchanged = Stage(torch.zeros_like(face), torch.zeros_like(face[0]), still)
+        return cls(unchanged, unchanged)
 
     @classmethod
     def of(cls, state: State) -> "Path":
-        before, after = state["pulls"].numpy()
-        return cls(state["offsets"][0], state["offsets"][1:], before, after, bool(state["beard"]))
+        before, after = map(Stage, state["offsets"], state["whiskers"], state["pulls"].numpy())
+        return cls(before, after, tuple(state.get("steps", ())))
 
     @property
     def state(self) -> State:
-        pulls = torch.from_numpy(np.stack([self.pull_before, self.pull_after]))
-        return {
-            "offsets": torch.cat([self.before[None], self.steps]),
-            "pulls": pulls,
-            "beard": torch.tensor(self.has_own_beard),
+        state = {
+            "offsets": torch.stack([self.before.offset, self.after.offset]),
+            "whiskers": torch.stack([self.before.whiskers, self.after.whiskers]),
+            "pulls": torch.from_numpy(np.stack([self.before.pull, self.after.pull])),
         }
-
-    @property
-    def after(self) -> Tensor:
-        return self.steps[-1]
+        return state | ({"steps": torch.stack(self.steps)} if self.steps else {})
 
     def resumed(self) -> "Path":
         """An edit that begins where this one ends, and has yet to change anything."""
-        return replace(self, before=self.after, steps=self.after[None], pull_before=self.pull_after)
+        return Path(self.after, self.after)
 
-    def ends(self, lookalike: Tensor) -> dict[str, Tensor]:
-        """As in the state of a generated face."""
-        return {"before": lookalike + self.before, "after": lookalike + self.after}
+    def taking(self, changes: Sequence[Tensor], beard: BeardChange) -> "Path":
+        """`changes` lead from the whole face as it was, to any saved steps and then to the finished edit."""
+        offset, whiskers, pull = self.before
+        if beard is BeardChange.GROWN:
+            whiskers = whiskers + changes[-1][Region.JAW]
+            changes = [change - offset_of(change[Region.JAW], Region.JAW) for change in changes]
+        elif beard is BeardChange.REDRAWN:
+            offset, whiskers = self.before.whole, torch.zeros_like(whiskers)
+        *steps, last = (offset + change for change in changes)
+        return Path(self.before, Stage(last, whiskers, pull), tuple(steps))
 
 
 def regions_of(offset: Tensor) -> frozenset[Region]:

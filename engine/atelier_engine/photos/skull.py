@@ -35,8 +35,8 @@ def reshaped(drawn: Pixels, figure: Pixels, head: Pixels) -> tuple[Pixels, Pixel
 
     beside, below, out = around(SIDE)
     rays = cv2.warpPolar(as_map(small), (SIDE, RAYS), (middle * SIDE, TEMPLES * SIDE), SIDE, cv2.WARP_FILL_OUTLIERS)
-    reaches = np.convolve(rays.sum(1) / SIDE - UNDER_HAIR / 2, np.full(9, 1 / 9), "same")
-    reach = np.interp(np.arctan2(below, beside) % (2 * np.pi), np.linspace(0, 2 * np.pi, RAYS), reaches)
+    reaches = np.convolve(np.pad(rays.sum(1) / SIDE - UNDER_HAIR / 2, 4, "wrap"), np.full(9, 1 / 9), "valid")
+    reach = np.interp(np.arctan2(below, beside), np.arange(RAYS) * 2 * np.pi / RAYS, reaches, period=2 * np.pi)
     edge = (reach * out / (np.hypot(beside, below) + 1e-6)).clip(BROW + 0.1, 1.4)
     stretch = (edge - 1) * (1 - BROW / out.clip(BROW)) / (1 - BROW)
     flow = as_map(np.dstack([beside, below]) * stretch * ramp(-below, 0, 0.07))

@@ -1,13 +1,14 @@
 """The wishes that a photo is granted in another way than a generated face."""
 
 from dataclasses import replace
+from enum import Enum, auto
 
 import torch
 from torch import Tensor
 
 from atelier_engine.faces.editor import MAX_WISHES
 from atelier_engine.faces.generator import Generator
-from atelier_engine.faces.language import BEARD, EXPRESSION, Wish, any_of, read_prompt
+from atelier_engine.faces.language import AMUSED, BEARD, COLOUR, EXPRESSION, HAPPY, Wish, any_of, read_prompt
 from atelier_engine.faces.mend import KEPT_COLOURS
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.regions import PARSE_BLOCKS, Region
@@ -20,14 +21,25 @@ FEELINGS = {
     any_of(r"angr\w+ anger mad furious rage annoyed grumpy scowl frown"): (-0.6, 0.9),
 }
 """How far each tilts the brows, and turns the mouth down."""
+GLAD = any_of(f"{HAPPY.pattern} {AMUSED.pattern}")
+"""As in "tears of joy"."""
 SHAPE = 0.9
-UNLIKE_HAIR = any_of(r"blonde? ginger red gold(?:en)? silver gr[ae]y white blue green pink purple shaven")
+UNLIKE_HAIR = any_of(f"{COLOUR.pattern} shaven")
+DARK = any_of("dark black brown")
+"""The generator would draw these paler than the hair's colour makes them."""
+
+
+class BeardChange(Enum):
+    KEPT = auto()
+    GROWN = auto()
+    """All that is new on the jaw is whiskers, which should match the person's hair."""
+    REDRAWN = auto()
+    """The generator's jaw is carried as it is."""
 
 
 def with_sliders(options: EditOptions) -> EditOptions:
     """Plain glasses and beards come from the sliders. CLIP knows a look-alike too well to lead it to either."""
-    is_plain = options.method == options.region == "auto" and options.guided
-    if not is_plain or options.steps or options.save_every or options.neutral:
+    if not (options.leaves_the_method_open and options.guided and options.region == "auto"):
         return options
     wishes = [str(wish) for wish in read_prompt(options.prompt)]
     others = [wish for wish in wishes if wish not in ("glasses", "beard")]
@@ -42,7 +54,7 @@ def expressions_in(options: EditOptions) -> list[Wish]:
 
 
 def feelings_in(options: EditOptions) -> dict[Wish, tuple[float, float]]:
-    wishes = [wish for wish in expressions_in(options) if not wish.is_removal]
+    wishes = [wish for wish in expressions_in(options) if not (wish.is_removal or wish.mentions(GLAD))]
     return {wish: pulls for wish in wishes for words, pulls in FEELINGS.items() if wish.mentions(words)}
 
 
@@ -57,11 +69,13 @@ def restrained(generator: Generator, options: EditOptions, offset: Tensor) -> Te
     return offset - offset_of(offset[Region.FACE] * (1 - SHAPE * shapes), Region.FACE)
 
 
-def has_own_beard(options: EditOptions, *, had: bool) -> bool:
-    """Whether all that is new on the jaw after this edit is whiskers, which should match the person's hair."""
-    if wishes := _wishes_for(Region.JAW, options):
-        return all(wish.mentions(BEARD) and not (wish.is_removal or wish.mentions(UNLIKE_HAIR)) for wish in wishes)
-    return had or options.beard > 0
+def beard_change(options: EditOptions) -> BeardChange:
+    wishes = _wishes_for(Region.JAW, options)
+    beards = [wish for wish in wishes if wish.mentions(BEARD)]
+    if not (options.strength and (beards or options.beard)):
+        return BeardChange.KEPT
+    is_plain = not any(wish.is_removal or UNLIKE_HAIR.search(DARK.sub("", wish.words)) for wish in beards)
+    return BeardChange.GROWN if is_plain and beards == wishes and options.beard >= 0 else BeardChange.REDRAWN
 
 
 def _wishes_for(region: Region, options: EditOptions) -> list[Wish]:

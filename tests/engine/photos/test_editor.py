@@ -11,7 +11,7 @@ from atelier_engine.errors import EngineError
 from atelier_engine.faces.library import section
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import plain_face, to_image
-from atelier_engine.photos import editor as editors
+from atelier_engine.photos import sitters
 from atelier_engine.photos.editor import PhotoEditor
 from atelier_engine.photos.encoder import Encoder
 from atelier_engine.photos.fit import Fit
@@ -26,7 +26,7 @@ LIPSTICK = EditOptions(prompt="red lipstick", method="direction")
 HEAD = np.s_[10:215, 130:320]
 MOUTH = np.s_[135:160, 200:248]
 HAIR, COLLAR, WALL = np.s_[30:55, 200:250], np.s_[195:230, 170:280], np.s_[30:150, 305:340]
-EYES = np.s_[92:112, 190:260]
+EYES, TEETH, CHIN = np.s_[92:112, 190:260], np.s_[143:147, 216:232], np.s_[163:170, 212:236]
 
 
 class CancelledError(Exception):
@@ -50,7 +50,7 @@ def again(editor, astronaut, first):
 
 @pytest.fixture
 def rough_fits(monkeypatch):
-    monkeypatch.setattr(editors, "CPU_STEPS", 3)
+    monkeypatch.setattr(sitters, "CPU_STEPS", 3)
 
 
 def change(before, after):
@@ -149,7 +149,7 @@ def test_a_further_edit_keeps_the_earlier_one(astronaut, again, first):
 
 def test_sadness_lifts_the_real_brows_through_later_edits_until_another_expression(editor, astronaut, again, first):
     def lift(result):
-        return Path.of(section(result.state, "0")).pull_after[48:52, 56:72, 1].mean()
+        return Path.of(section(result.state, "0")).after.pull[48:52, 56:72, 1].mean()
 
     sad = again(EditOptions(prompt="A really sad face"))
     stored = load(save(dict(sad.state)))
@@ -157,6 +157,7 @@ def test_sadness_lifts_the_real_brows_through_later_edits_until_another_expressi
     assert lift(with_lipstick) == lift(sad) > 0.003
     assert with_lipstick.before.tobytes() == sad.picture.tobytes()
     assert lift(again(EditOptions(prompt="happy", method="direction"), start=stored)) == 0
+    assert lift(again(EditOptions(smile=1), start=stored)) == 0
     assert lift(again(EditOptions(prompt="angry"), start=stored)) < 0
     assert again(EditOptions(prompt="sad", strength=0)).picture.tobytes() == astronaut.tobytes()
     outside = change(astronaut, sad.picture)
@@ -164,10 +165,28 @@ def test_sadness_lifts_the_real_brows_through_later_edits_until_another_expressi
     assert not outside.any()
 
 
+def test_a_beard_and_other_edits_leave_each_other_alone(editor, astronaut, again, first):
+    bearded = again(EditOptions(prompt="a beard"))
+    assert change(astronaut, bearded.picture)[CHIN].mean() > 20
+    assert change(astronaut, bearded.picture)[TEETH].mean() < 2
+    both = again(LIPSTICK, start=load(save(dict(bearded.state))))
+    assert change(bearded.picture, both.picture)[CHIN].mean() < 4
+    assert change(first.picture, both.picture)[TEETH].mean() < 8
+    shaven, _, grown = editor.morph(astronaut, bearded.state, inversion=first.inversion, frames=3, size=192)
+    assert change(shaven, grown).max() > 40
+
+
+def test_saved_steps_are_kept_for_the_video(again, first):
+    saved = again(EditOptions(prompt="happy", steps=2, save_every=1))
+    start, _, last = load(save(dict(saved.state)))["0.steps"]
+    assert not torch.equal(start, last)
+    assert "0.steps" not in first.state
+
+
 def test_the_correction_brings_the_networks_guess_closer_to_a_real_photo(faces, editor, astronaut, first):
     encoder, frame = Encoder(faces.kit), Inversion(first.inversion).lookalike(0).frame
     with torch.no_grad():
-        fit = Fit(faces.kit, encoder, editor._perception, astronaut, frame)
+        fit = Fit(faces.kit, encoder, editor._inverter.perception, astronaut, frame)
         read = encoder.read(as_batch(frame.crop(astronaut, 128), fit.guess.device)).coordinates
         assert fit.loss(fit.guess) < fit.loss(read) < fit.loss(0 * read)
 
@@ -205,7 +224,7 @@ def test_dye_takes_the_hair_alone_and_its_tracing_is_kept(editor, astronaut, aga
     assert changed[HAIR].mean() > 20
     assert max(changed[part].mean() for part in (EYES, MOUTH, COLLAR, WALL)) < 2
     assert dyed.inversion.keys() > first.inversion.keys()
-    monkeypatch.delattr(editors, "trace")
+    monkeypatch.delattr(sitters, "trace")
     second = editor.edit(astronaut, options, inversion=load(save(dict(dyed.inversion))))
     assert second.picture.tobytes() == dyed.picture.tobytes()
 
@@ -238,7 +257,7 @@ def test_dye_stops_at_a_neighbour_whose_hair_touches(editor, astronaut):
 @pytest.mark.usefixtures("rough_fits")
 def test_a_face_at_the_edge_of_a_grey_photo_stays_grey(editor, astronaut):
     photo = astronaut.crop((178, 62, 400, 300)).convert("L").convert("RGB")
-    picture = editor.edit(photo, LIPSTICK).picture
+    picture = editor.edit(photo, replace(LIPSTICK, prompt="red lipstick and blond hair", beard=2)).picture
     assert change(photo, picture).max() > 8
     assert np.ptp(np.asarray(picture), axis=2).max() <= 2
 

@@ -105,14 +105,16 @@ def test_grey_hair_loses_its_blue_rinse_and_blue_hair_stays_blue(colour, is_blue
 
 
 @pytest.mark.parametrize("colour", [BROWN, BLACK])
-def test_pale_whiskers_become_a_beard_as_dark_as_the_hair_around_the_real_lips(colour):
+@pytest.mark.parametrize("tone", [None, (1, 1, 1), (1.1, 0.97, 0.8)], ids=["colour", "grey", "sepia"])
+def test_pale_whiskers_become_a_beard_as_dark_as_the_hair_around_the_real_lips(colour, tone):
     lips, jaw = oval(256, 7, 22), FACE * (DOWN > 240)
     face = mix(scene(SHORT, colour), np.float32((0.8, 0.35, 0.4)), lips)
+    face = face if tone is None else luma(face) * np.float32(tone)
     whiskers = face * (1 + 0.06 * jaw * np.random.default_rng(1).standard_normal(jaw.shape, np.float32))
     lookalike = drawing(SHORT, colour)._replace(picture=as_picture(square_of(face)))
-    edited = Drawing(as_picture(square_of(whiskers)), lookalike.parts, frozenset({Region.JAW}), has_own_beard=True)
     carrier = Carrier(as_picture(face), FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(SHORT, FACE))
-    result = as_map(apply_all(as_picture(face), carrier.carry(edited))) / 255
+    beard = carrier.beard(lookalike, lookalike._replace(picture=as_picture(square_of(whiskers))))
+    result = as_map(apply_all(as_picture(face), carrier.carry(lookalike, beard))) / 255
 
     chin = within(result, shrink(jaw, 6) * (DOWN > 275)).mean(0)
     assert np.abs(chin - colour).max() < np.abs(chin - SKIN).max()

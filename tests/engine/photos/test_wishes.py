@@ -1,7 +1,7 @@
 import pytest
 
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.photos.wishes import feelings_in, has_own_beard, with_sliders
+from atelier_engine.photos.wishes import BeardChange, beard_change, feelings_in, with_sliders
 
 
 def test_plain_glasses_and_beards_go_to_the_sliders_and_the_rest_stays_in_the_prompt():
@@ -25,22 +25,35 @@ def test_other_wishes_and_chosen_methods_are_left_alone(asked):
 
 @pytest.mark.parametrize(
     ("prompt", "brows"),
-    [("A really sad face", [1]), ("crying, with red hair", [1]), ("angry", [-1]), ("not sad", []), ("surprised", [])],
+    [
+        ("A really sad face", [1]),
+        ("crying, with red hair", [1]),
+        ("angry", [-1]),
+        ("not sad", []),
+        ("surprised", []),
+        ("the saddest face", [1]),
+        ("tears of joy", []),
+    ],
 )
 def test_feelings_tilt_the_brows_their_own_way(prompt, brows):
     assert [tilt / abs(tilt) for tilt, _ in feelings_in(EditOptions(prompt=prompt)).values()] == brows
 
 
 @pytest.mark.parametrize(
-    ("asked", "had", "expected"),
+    ("asked", "expected"),
     [
-        ({"prompt": "a goatee"}, False, True),
-        ({"beard": 1}, False, True),
-        ({"prompt": "glasses"}, True, True),
-        ({"prompt": "a white beard"}, True, False),
-        ({"prompt": "no beard"}, True, False),
-        ({"prompt": "a beard and an open mouth"}, False, False),
+        ({"prompt": "a goatee"}, BeardChange.GROWN),
+        ({"prompt": "a dark brown beard"}, BeardChange.GROWN),
+        ({"beard": 1}, BeardChange.GROWN),
+        ({"prompt": "glasses"}, BeardChange.KEPT),
+        ({"prompt": "an open mouth"}, BeardChange.KEPT),
+        ({"prompt": "no beard", "strength": 0}, BeardChange.KEPT),
+        ({"prompt": "a white beard"}, BeardChange.REDRAWN),
+        ({"prompt": "a dark orange beard"}, BeardChange.REDRAWN),
+        ({"prompt": "no beard"}, BeardChange.REDRAWN),
+        ({"beard": -1}, BeardChange.REDRAWN),
+        ({"prompt": "a beard and an open mouth"}, BeardChange.REDRAWN),
     ],
 )
-def test_a_beard_matches_the_hair_unless_more_is_asked_of_the_jaw(asked, had, expected):
-    assert has_own_beard(EditOptions(**asked), had=had) == expected
+def test_a_beard_matches_the_hair_unless_more_is_asked_of_the_jaw(asked, expected):
+    assert beard_change(EditOptions(**asked)) is expected
