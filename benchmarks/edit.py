@@ -29,7 +29,7 @@ from benchmarks.judging import PROMPTS, load_judge, read_prompts, time_textbook_
 from benchmarks.models import users_models
 from benchmarks.sheets import contact_sheet
 
-SEEDS = range(9301, 9309)
+SEEDS = range(9401, 9409)
 """Nothing was tuned on these."""
 SETTINGS = (-2, -1, 0, 1, 2)
 JITTER = 0.5

@@ -83,9 +83,10 @@ HAT = any_of(r"hat cap beanie beret hood helmet crown turban headband bandana he
 POSE = any_of(r"turn(?=\w*\s(?:\w+\s){0,2}(?:left|right|away)) profile sideways left right tilt")
 HAPPY = any_of(r"smil\w+ grin\w* happ\w+ joy(?:ful)? cheerful glad")
 AMUSED = any_of(r"laugh\w* smirk smug giggl\w+ chuckl\w+ excited delight(?:ful)? amused ecstatic")
+SAD = any_of(r"sad(?:der|dest)? unhappy cry tear(?:ful)? depressed miserable upset")
 EXPRESSION = any_of(
-    rf"{HAPPY.pattern} {AMUSED.pattern} sad(?:der|dest)? unhappy cry tear(?:ful)? "
-    r"depressed miserable upset frown scowl angr\w+ anger mad furious rage annoyed grumpy surprised? shock amazed "
+    rf"{HAPPY.pattern} {AMUSED.pattern} {SAD.pattern} "
+    r"frown scowl angr\w+ anger mad furious rage annoyed grumpy surprised? shock amazed "
     r"astonished scared? afraid fright\w* fear(?:ful)? terrified worried anxious disgust serious stern calm neutral "
     r"bored tired sleepy confused evil scream shout yawn pout expression"
 )

@@ -19,6 +19,8 @@ COSINE_UNIT = 0.03
 """Roughly how much natural faces differ along any one wish."""
 LIKENESS, PIXELS, SKIN = 3.0, 40.0, 35.0
 EYES = 15.0
+SLITS, CHIN = 25.0, (..., slice(204, 224), slice(100, 156))
+"""The price of upright streaks, and where the chin lies in a draft."""
 STAIN, STAIN_FROM = 40.0, 0.07
 """The price of a patch of skin that changes its tint. The mean alone would hide a blue lid or a grey ring."""
 SKIN_SIDE = 32
@@ -73,6 +75,7 @@ class Objective:
         if any(aim.policy.holds_eyes for aim in aims):
             across, down = coordinates(face.device)
             self._firmness += EYES * (torch.hypot((across - 0.135) / 0.06, (down - 0.468) / 0.028) < 1)
+        self._holds_chin = any(aim.policy.holds_chin for aim in aims)
         watched = [
             meaning_of(kit.clip, words) * all(trait not in wish.free for wish in wishes)
             for trait, words in WATCHED.items()
@@ -102,6 +105,8 @@ class Objective:
             shift = (F.interpolate(change, SKIN_SIDE, mode="area") * self._skin).sum((2, 3))
             stains = (tints(F.interpolate(draft, SKIN_SIDE, mode="area")) - self._skin_tints).norm(dim=1)
             losses["skin"] = SKIN * shift.square().sum() + STAIN * (self._skin * (stains - STAIN_FROM).relu()).sum()
+        if self._holds_chin:
+            losses["chin"] = SLITS * (_streaks(draft) - _streaks(self._draft)).relu()
         return Step(face.detach(), draft.detach(), losses)
 
 
@@ -116,6 +121,12 @@ def _bare_skin(masks: Mapping[Region, Tensor], wishes: Sequence[Wish]) -> Tensor
         if Trait.BEARD in wish.free:
             covered.add(Region.JAW)
     return masks[Region.FACE] * masks[Region.SKIN] * (1 - torch.cat([masks[region] for region in covered]).amax(0))
+
+
+def _streaks(draft: Tensor) -> Tensor:
+    """A power of four lets a few deep ones count for more than stubble."""
+    shades = F.avg_pool2d(draft[CHIN].mean(1, keepdim=True), (3, 1), 1)
+    return (shades.diff(2, dim=3).pow(4).mean() + 1e-12) ** 0.25
 
 
 def _weights(mask: Tensor, side: int) -> Tensor:

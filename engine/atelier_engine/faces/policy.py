@@ -12,6 +12,7 @@ from atelier_engine.faces.language import (
     MAKEUP,
     MOUTH,
     OLD,
+    SAD,
     SHADES,
     SPECTACLES,
     WRINKLES,
@@ -53,6 +54,8 @@ class Policy:
     """The part of the region where `firmness` holds, if not all of it."""
     holds_eyes: bool = False
     """CLIP takes a squint for age."""
+    holds_chin: bool = False
+    """The channels that turn a mouth down also draw a second one, as slits in the chin."""
     stride: float = 20.0
     """The optimiser's step at a learning rate of 1, in the same units as `lengths`."""
     nudge: float = 0.0
@@ -170,6 +173,7 @@ SMILING = replace(POLICIES[Region.FACE], blocks=(0, PARSE_BLOCKS), lengths=(3, 9
 """Natural faces smile as broadly as anyone wants, so going past them gives a caricature."""
 LAUGHING = replace(SMILING, goal=0.13, stride=18, nudge=3)
 EXPRESSING = replace(POLICIES[Region.FACE], goal=0.21, likeness=0.7, nudge=8)
+SULKING = replace(EXPRESSING, holds_chin=True)
 MAKING_UP = replace(POLICIES[Region.FACE], blocks=(3, None), goal=0.15, rivals=())
 BUILDING = replace(
     POLICIES[Region.PERSON],
@@ -196,6 +200,7 @@ KINDS = (
     (Region.FACE, OLD, AGEING),
     (Region.FACE, AMUSED, LAUGHING),
     (Region.FACE, HAPPY, SMILING),
+    (Region.FACE, SAD, SULKING),
     (Region.FACE, EXPRESSION, EXPRESSING),
     (Region.FACE, WRINKLES, AGEING),
     (Region.FACE, MAKEUP, MAKING_UP),

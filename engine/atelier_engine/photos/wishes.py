@@ -8,7 +8,7 @@ from torch import Tensor
 
 from atelier_engine.faces.editor import MAX_WISHES
 from atelier_engine.faces.generator import Generator
-from atelier_engine.faces.language import AMUSED, BEARD, COLOUR, EXPRESSION, HAPPY, Wish, any_of, read_prompt
+from atelier_engine.faces.language import AMUSED, BEARD, COLOUR, EXPRESSION, HAPPY, SAD, Wish, any_of, read_prompt
 from atelier_engine.faces.mend import KEPT_COLOURS
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.regions import PARSE_BLOCKS, Region
@@ -16,7 +16,7 @@ from atelier_engine.faces.render import offset_of, stripped
 from atelier_engine.faces.sliders import MOST
 
 FEELINGS = {
-    any_of(r"sad(?:der|dest)? unhappy cry tear(?:ful)? depressed miserable upset"): (1.0, 1.0),
+    SAD: (1.0, 1.0),
     any_of(r"scared? afraid fright\w* fear(?:ful)? terrified worried anxious"): (1.0, 0.3),
     any_of(r"angr\w+ anger mad furious rage annoyed grumpy scowl frown"): (-0.6, 0.9),
 }
