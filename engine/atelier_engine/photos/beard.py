@@ -48,9 +48,6 @@ class Beard(NamedTuple):
         whiskers = _detail(after, 0.8) + 0.4 * _detail(after, 3)
         return cls(cover, 2 * np.tanh(whiskers / np.sqrt(blur(whiskers**2, 4 * len(after) / SIDE) + 1e-4) / 2))
 
-    def towards(self, other: "Beard", share: float) -> "Beard":
-        return Beard(mix(self.cover, other.cover, share), mix(self.whiskers, other.whiskers, share))
-
     def on(self, edited: Pixels, unedited: Pixels, own: Parts) -> tuple[Pixels, Pixels]:
         """Its colours, after the unedited hair and in the face's light, and how much of each pixel it hides."""
         side, small = len(edited), resize(edited, SIDE)

@@ -4,7 +4,7 @@ What only moves is moved in the photo. What changes in shade or texture is chang
 own pixels are used only for what the photo does not have, such as teeth, glasses or another hairstyle.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -17,6 +17,8 @@ from atelier_engine.photos.beard import Beard
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hair import Hair
 from atelier_engine.photos.hairstyle import HairChange
+from atelier_engine.photos.irises import Irises
+from atelier_engine.photos.lips import Lipstick
 from atelier_engine.photos.maps import (
     Pixels,
     as_map,
@@ -44,6 +46,8 @@ SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
 TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
 
+Layer = Beard | Lipstick | Irises
+
 
 class Carrier:
     def __init__(
@@ -63,7 +67,7 @@ class Carrier:
         self._register = blur(offsets * face, 9) / (blur(face, 9) + 0.1)
         self._before, self._old = self._registered(lookalike)
 
-    def carry(self, edited: Drawing, beard: Beard | None = None) -> list[Patch]:
+    def carry(self, edited: Drawing, layers: Sequence[Layer] = ()) -> list[Patch]:
         """The patches to lay on the photo, in order."""
         after, new = self._registered(edited)
         small_before = resize(self._before, SIDE)
@@ -93,14 +97,22 @@ class Carrier:
         fresh = _new_features(small_after - resize(before, SIDE), skin, flow)
         fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
         canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
-        if beard:
-            canvas.lay(*beard.on(canvas.pixels, self._real, self._own))
+        for layer in layers:
+            canvas.lay(*layer.on(canvas.pixels, self._real, self._own))
         return [self._in_palette(patch) for patch in (*patches, canvas.patch(self._frame, flow))]
 
     def beard(self, shaven: Drawing, bearded: Drawing) -> Beard:
         (before, _), (after, new) = self._registered(shaven), self._registered(bearded)
         face = ramp(new.face, 0.4, 0.8) * blur(grow(ramp(self._own.face, 0.3, 0.6), 5), 2)
         return Beard.between(before, after, face * (1 - self._ears))
+
+    def lipstick(self, bare: Drawing, painted: Drawing, lips: Pixels) -> Lipstick:
+        (before, parts), (after, _) = self._registered(bare), self._registered(painted)
+        return Lipstick.between(before, after, self.placed(lips), parts.face)
+
+    def placed(self, mask: Pixels) -> Pixels:
+        """A mask of the look-alike's, over the real face."""
+        return warp(resize(mask, self.side), self._register).clip(0, 1)
 
     def _in_palette(self, patch: Patch) -> Patch:
         """Dyes and beards have colours of their own, which a grey or sepia photo must not gain."""
@@ -120,6 +132,7 @@ class Carrier:
             return [], real, np.zeros_like(hair)
         if change.is_cut_off and self._hair.is_long:
             self.notes = [TOO_LONG]
+            hair = hair + (places(SIDE)[0] < 0.38)  # or the scalp's shine would show on the forehead
         else:
             patch, covered = self._hair.changed(change, after, self._lit(after), new)
             keep, paint, mask = (square_of(field) for field in (patch.keep, patch.paint, patch.mask))

@@ -1,6 +1,6 @@
 """Edits the faces in a photograph: each gets a generated look-alike, whose edit is carried back to the real pixels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 
@@ -14,14 +14,15 @@ from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.library import as_section, section
 from atelier_engine.faces.objective import Step
 from atelier_engine.faces.options import EditOptions
+from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.store import ModelStore
-from atelier_engine.photos.beard import Beard
-from atelier_engine.photos.carry import Carrier
+from atelier_engine.photos.carry import Carrier, Layer
 from atelier_engine.photos.find import Choice, choose
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.inversion import Inversion
-from atelier_engine.photos.maps import mix, ramp
+from atelier_engine.photos.irises import Irises
+from atelier_engine.photos.maps import Pixels, as_map, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
 from atelier_engine.photos.muscles import STRONGEST_PULL, find_pull
 from atelier_engine.photos.parts import Drawing
@@ -88,9 +89,9 @@ class PhotoEditor:
             if not stage.whole.any():
                 return []
             (to_photo, lookalike), face = carrier(index), people[index].face
-            drawing = self._draw(face + stage.offset) if stage.offset.any() else lookalike
-            beard = to_photo.beard(drawing, self._draw(face + stage.whole)) if stage.whiskers.any() else None
-            patches = to_photo.carry(drawing._replace(regions=regions_of(stage.offset)), beard)
+            bare = self._draw(face + stage.bare) if stage.bare.any() else lookalike
+            layers = self._layers(to_photo, face, stage, bare, like=[stage])
+            patches = to_photo.carry(bare._replace(regions=regions_of(stage.bare)), layers)
             noticed.extend((index, note) for note in to_photo.notes)
             return patches
 
@@ -184,22 +185,42 @@ class PhotoEditor:
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:
         carrier, stages = person.carrier(view, self._draw(person.face)), (path.before, path.after)
-        before, after = (person.face + stage.offset for stage in stages)
+        before, after = (person.face + stage.bare for stage in stages)
         state = {"before": before, "after": after, **self._faces.stamp}
         if path.steps:
-            state["steps"] = person.face + torch.stack(path.steps)
-        first, last = (self._faces.kit.renderer.parts(face.to(self._device.place)) for face in (before, after))
-        edited = regions_of(path.before.offset) | regions_of(path.after.offset)
-
-        def beard_at(stage: Stage) -> Beard:
-            return carrier.beard(self._draw(person.face + stage.offset), self._draw(person.face + stage.whole))
-
-        beards = [beard_at(stage) for stage in stages] if any(stage.whiskers.any() for stage in stages) else None
+            state["steps"] = person.face + torch.stack([path.after._replace(offset=step).bare for step in path.steps])
+        first, last = self._draw(before), self._draw(after)
+        edited = regions_of(path.before.bare) | regions_of(path.after.bare)
+        first_layers, last_layers = (
+            self._layers(carrier, person.face, stage, drawing, like=stages)
+            for stage, drawing in zip(stages, (first, last), strict=True)
+        )
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
             done = number / (frames - 1) if frames > 1 else 1.0
-            beard = beards[0].towards(beards[1], done) if beards else None
+            layers = [
+                one._make(map(partial(mix, share=done), one, other))
+                for one, other in zip(first_layers, last_layers, strict=True)
+            ]
             pull = moving(view.place(person.frame), mix(path.before.pull, path.after.pull, ramp(done, 0, 1)))
-            yield [*carrier.carry(Drawing(picture, first.lerp(last, done), edited), beard), pull]
+            yield [*carrier.carry(Drawing(picture, first.parts.lerp(last.parts, done), edited), layers), pull]
+
+    def _layers(
+        self, carrier: Carrier, face: Tensor, stage: Stage, bare: Drawing, like: Sequence[Stage]
+    ) -> list[Layer]:
+        """One of each kind that any stage in `like` has, so that a film can blend them."""
+        layers: list[Layer] = []
+        if any(other.whiskers.any() for other in like):
+            layers.append(carrier.beard(bare, self._draw(face + stage.bearded)))
+        if any(other.wears_lipstick for other in like):
+            lips = self._mask(face + stage.bare, Region.LIPS)
+            layers.append(carrier.lipstick(bare, self._draw(face + stage.offset), lips))
+        if any(other.keeps_eye_colour for other in like):
+            before, after = (carrier.placed(self._mask(one, Region.IRISES)) for one in (face, face + stage.bare))
+            layers.append(Irises(before, after * stage.keeps_eye_colour))
+        return layers
+
+    def _mask(self, face: Tensor, region: Region) -> Pixels:
+        return as_map(self._faces.kit.renderer.masks(face.to(self._device.place), [region])[0, 0].cpu())
 
     def _draw(self, face: Tensor) -> Drawing:
         renderer, face = self._faces.kit.renderer, face.to(self._device.place)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from atelier_engine.faces.regions import Region
-from atelier_engine.faces.render import edited_regions, offset_of
+from atelier_engine.faces.render import edited_regions, offset_of, stripped
 from atelier_engine.photos.maps import Pixels
 from atelier_engine.photos.muscles import FLOW_SIDE
 from atelier_engine.photos.wishes import BeardChange
@@ -24,6 +24,24 @@ class Stage(NamedTuple):
     """[S]: a further offset of the jaw, of which only the beard is carried. The generator puts a man's mouth in it."""
     pull: Pixels
     """The muscles' flow over the face's square."""
+
+    @property
+    def wears_lipstick(self) -> bool:
+        return bool(self.offset[Region.LIPS].any())
+
+    @property
+    def keeps_eye_colour(self) -> bool:
+        """Whether the eyes are redrawn, with no wish for their colour."""
+        return bool(self.offset[[Region.FACE, Region.EYES]].any() and not self.offset[Region.IRISES].any())
+
+    @property
+    def bare(self) -> Tensor:
+        """Without what is laid on the real face afterwards."""
+        return stripped(self.offset, Region.LIPS) if self.wears_lipstick else self.offset
+
+    @property
+    def bearded(self) -> Tensor:
+        return self.bare + offset_of(self.whiskers, Region.JAW)
 
     @property
     def whole(self) -> Tensor:

@@ -114,7 +114,7 @@ def test_pale_whiskers_become_a_beard_as_dark_as_the_hair_around_the_real_lips(c
     lookalike = drawing(SHORT, colour)._replace(picture=as_picture(square_of(face)))
     carrier = Carrier(as_picture(face), FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(SHORT, FACE))
     beard = carrier.beard(lookalike, lookalike._replace(picture=as_picture(square_of(whiskers))))
-    result = as_map(apply_all(as_picture(face), carrier.carry(lookalike, beard))) / 255
+    result = as_map(apply_all(as_picture(face), carrier.carry(lookalike, [beard]))) / 255
 
     chin = within(result, shrink(jaw, 6) * (DOWN > 275)).mean(0)
     assert np.abs(chin - colour).max() < np.abs(chin - SKIN).max()
