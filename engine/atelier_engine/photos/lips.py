@@ -1,5 +1,6 @@
 """Finds the real lips, and puts lipstick on them. The look-alike's are seldom of quite the same shape."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -49,14 +50,17 @@ def find_lips(pixels: Pixels, guess: Pixels) -> Pixels:
     if not around.any():
         return near
     logs = np.log(blur(pixels, 0.5 * scale).clip(0) + BLACK)
+    redness = as_map(logs @ (1, -1, 0))
     logs -= mean_of(logs, guess)
+    teeth = ramp(luma(logs), 0.1, 0.3) * (1 - ramp(redness / (np.abs(mean_of(redness, guess)) + 0.01), 0.25, 0.5))
     tones = np.dstack([luma(logs), 4 * logs @ (1, -1, 0), 4 * logs @ (0, -1, 1)])
     features = np.dstack([tones, np.abs(tones), np.ones_like(near)])
     rows = features[around]
     weights = np.linalg.solve(rows.T @ rows / len(rows) + 1e-4 * np.eye(7), rows.T @ guess[around] / len(rows))
     likely = mix(as_map(features @ weights), blur(guess, 1.5 * scale), 0.3)
-    return ramp(blur(likely, 0.6 * scale), 0.22, 0.52) * near
+    return ramp(blur(likely, 0.6 * scale), 0.22, 0.52) * near * (1 - teeth)
 
 
-def _lightness(pixels: Pixels, face: Pixels) -> Pixels:
-    return np.log(mean_of(luma(resize(pixels, SIDE)), shrink(ramp(face, 0.6, 0.9), 3) + 1e-6) + BLACK)
+def _lightness(pixels: Pixels, face: Pixels) -> float:
+    skin = shrink(ramp(face, 0.6, 0.9), 3) + 1e-6
+    return math.log(mean_of(luma(resize(pixels, SIDE)), skin).item() + BLACK)

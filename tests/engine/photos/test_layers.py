@@ -1,0 +1,48 @@
+"""Lipstick and eye colour on a made-up face, which need no model."""
+
+import numpy as np
+import pytest
+
+from atelier_engine.photos.irises import Irises
+from atelier_engine.photos.lips import Lipstick
+from atelier_engine.photos.maps import as_map, grow, mean_of, mix, places, shrink
+from atelier_engine.photos.parts import SIDE, Parts
+
+SKIN, PINK, RED, WHITE, BROWN, BLUE = np.float32(
+    [(0.85, 0.62, 0.5), (0.78, 0.45, 0.45), (0.7, 0.1, 0.15), (0.92, 0.9, 0.85), (0.3, 0.18, 0.1), (0.3, 0.4, 0.55)]
+)
+EVERYWHERE = np.ones((SIDE, SIDE, 1), np.float32)
+OWN = Parts(0 * EVERYWHERE, 0 * EVERYWHERE, EVERYWHERE, 0 * EVERYWHERE)
+
+
+def oval(down, height, width):
+    rows, columns = (SIDE * place for place in places(SIDE))
+    return as_map(np.hypot((rows - down) / height, (columns - 128) / width) < 1)
+
+
+def laid(layer, edited, unedited):
+    return mix(edited, *layer.on(edited, unedited, OWN))
+
+
+def test_lipstick_follows_the_real_lips_and_spares_the_teeth():
+    drawn_lips, teeth = oval(188, 12, 30) * (1 - oval(188, 3, 20)), oval(190, 4, 20)
+    lips = oval(190, 13, 30) * (1 - teeth)
+    real = mix(mix(SKIN, PINK, lips), WHITE, teeth)
+    lipstick = Lipstick.between(mix(SKIN, PINK, drawn_lips), mix(SKIN, RED, drawn_lips), drawn_lips, EVERYWHERE)
+    result = laid(lipstick, real, real)
+    assert mean_of(result, shrink(lips, 1) * (1 - drawn_lips))[1] < 0.2
+    assert np.abs((result - real) * (shrink(teeth, 2) + 1 - grow(lips + teeth, 2))).max() < 0.03
+
+
+def test_lipstick_that_changed_no_colour_changes_nothing():
+    lips = oval(190, 12, 30)
+    real = mix(SKIN, PINK, lips)
+    assert np.array_equal(laid(Lipstick.between(real, real, lips, EVERYWHERE), real, real), real)
+
+
+@pytest.mark.parametrize(("redrawn", "expected"), [(BLUE, BROWN), (0.1 * BROWN, 0.1 * BROWN)], ids=["blue", "shaded"])
+def test_redrawn_eyes_get_their_colour_back_but_no_light_behind_sunglasses(redrawn, expected):
+    before, after = oval(120, 4, 5), oval(118, 6, 6)
+    result = laid(Irises(before, after), mix(SKIN, redrawn, after), mix(SKIN, BROWN, before))
+    assert mean_of(result, after) == pytest.approx(expected, abs=0.13)
+    assert mean_of(result, after)[0] > mean_of(result, after)[2]
