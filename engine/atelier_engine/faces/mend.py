@@ -1,4 +1,4 @@
-"""Takes back what an edit brings along: glasses with age, and with an expression new lip and eye colours too."""
+"""Takes back what age or an expression brings along: glasses, and new lip and eye colours."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,7 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
     if not (ages or any(wish.mentions(EXPRESSION) for wish in of_face)):
         return face
     before, after = (kit.renderer.look(one, KEPT_COLOURS) for one in (original, face))
-    if all(wish.mentions(EXPRESSION) or wish.region is Region.HAIR for wish in wishes):
+    if all(wish.mentions(EXPRESSION) or wish.region is Region.HAIR or policy_of(wish) is AGEING for wish in wishes):
         gains = (logs(before.colours) - logs(after.colours)) * (before.is_seen & after.is_seen)[:, None]
         for region, gain in zip(KEPT_COLOURS, gains.clamp(-MOST_GAIN, MOST_GAIN), strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)

@@ -14,10 +14,10 @@ from PIL import Image
 from atelier_engine.faces.regions import Region
 from atelier_engine.photos.bands import carry_bands
 from atelier_engine.photos.beard import Beard
+from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hair import Hair
 from atelier_engine.photos.hairstyle import HairChange
-from atelier_engine.photos.irises import Irises
 from atelier_engine.photos.lips import Lipstick
 from atelier_engine.photos.maps import (
     Pixels,
@@ -46,7 +46,7 @@ SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
 TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
 
-Layer = Beard | Lipstick | Irises
+Layer = Beard | Lipstick | Eyes
 
 
 class Carrier:
@@ -98,7 +98,7 @@ class Carrier:
         fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
         canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
         for layer in layers:
-            canvas.lay(*layer.on(canvas.pixels, self._real, self._own))
+            canvas.lay(*layer.on(canvas.pixels, warp(self._real, flow), self._own))
         return [self._in_palette(patch) for patch in (*patches, canvas.patch(self._frame, flow))]
 
     def beard(self, shaven: Drawing, bearded: Drawing) -> Beard:

@@ -18,10 +18,10 @@ from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.store import ModelStore
 from atelier_engine.photos.carry import Carrier, Layer
+from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.find import Choice, choose
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.inversion import Inversion
-from atelier_engine.photos.irises import Irises
 from atelier_engine.photos.maps import Pixels, as_map, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
 from atelier_engine.photos.muscles import STRONGEST_PULL, find_pull
@@ -215,8 +215,9 @@ class PhotoEditor:
             lips = self._mask(face + stage.bare, Region.LIPS)
             layers.append(carrier.lipstick(bare, self._draw(face + stage.offset), lips))
         if any(other.keeps_eye_colour for other in like):
-            before, after = (carrier.placed(self._mask(one, Region.IRISES)) for one in (face, face + stage.bare))
-            layers.append(Irises(before, after * stage.keeps_eye_colour))
+            irises = carrier.placed(self._mask(face + stage.bare, Region.IRISES)) * stage.keeps_eye_colour
+            is_retouched = regions_of(stage.bare) & {Region.PICTURE, Region.PERSON, Region.FACE, Region.LIDS}
+            layers.append(Eyes(irises, realness=float(not is_retouched)))
         return layers
 
     def _mask(self, face: Tensor, region: Region) -> Pixels:

@@ -1,9 +1,9 @@
-"""Lipstick and eye colour on a made-up face, which need no model."""
+"""Lipstick and eyes on a made-up face, which need no model."""
 
 import numpy as np
 import pytest
 
-from atelier_engine.photos.irises import Irises
+from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.lips import Lipstick
 from atelier_engine.photos.maps import as_map, grow, mean_of, mix, places, shrink
 from atelier_engine.photos.parts import SIDE, Parts
@@ -42,7 +42,15 @@ def test_lipstick_that_changed_no_colour_changes_nothing():
 
 @pytest.mark.parametrize(("redrawn", "expected"), [(BLUE, BROWN), (0.1 * BROWN, 0.1 * BROWN)], ids=["blue", "shaded"])
 def test_redrawn_eyes_get_their_colour_back_but_no_light_behind_sunglasses(redrawn, expected):
-    before, after = oval(120, 4, 5), oval(118, 6, 6)
-    result = laid(Irises(before, after), mix(SKIN, redrawn, after), mix(SKIN, BROWN, before))
-    assert mean_of(result, after) == pytest.approx(expected, abs=0.13)
-    assert mean_of(result, after)[0] > mean_of(result, after)[2]
+    iris = oval(118, 6, 6)
+    colour = mean_of(laid(Eyes(iris, realness=0), mix(SKIN, redrawn, iris), mix(SKIN, BROWN, iris)), iris)
+    assert colour == pytest.approx(expected, abs=0.13)
+    assert colour[0] > colour[2]
+
+
+def test_the_real_lashes_show_behind_clear_glasses_and_not_behind_dark_ones():
+    iris, lashes = oval(118, 5, 5), oval(112, 1.5, 9)
+    bare = mix(SKIN, BROWN, iris)
+    real = mix(bare, 0.05, lashes)
+    assert mean_of(laid(Eyes(iris, realness=1), bare, real), lashes).max() < 0.2
+    assert laid(Eyes(iris, realness=1), 0.2 * bare, real).max() < 0.2
