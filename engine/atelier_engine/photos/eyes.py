@@ -17,7 +17,7 @@ AROUND_IRIS = (27, 9)
 class Eyes(NamedTuple):
     irises: Pixels
     """At the drawings' size."""
-    realness: float
+    realness: Pixels | float
     """1 where the real eyes will do once they are moved, as behind new glasses. At 0 only their colour is taken."""
 
     def on(self, edited: Pixels, unedited: Pixels, own: Parts) -> tuple[Pixels, Pixels]:
