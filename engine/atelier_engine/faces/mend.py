@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from torch import Tensor
 
 from atelier_engine.faces.colours import logs
@@ -42,4 +43,5 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
 
 
 def glasses_in(kit: Kit, embedding: Tensor) -> float:
-    return float((embedding - kit.atlas.mean_embedding) @ meaning_of(kit.clip, "eyeglasses").cpu())
+    kinds = torch.stack([meaning_of(kit.clip, words) for words in ("eyeglasses", "sunglasses")])
+    return float((kinds.cpu() @ (embedding - kit.atlas.mean_embedding)).max())

@@ -5,6 +5,8 @@ import pytest
 import torch.nn.functional as F
 
 from atelier_engine.faces.colours import tints
+from atelier_engine.faces.language import read_prompt
+from atelier_engine.faces.mend import mend
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.regions import Region
 from tests.support.faces import difference, leaning
@@ -55,6 +57,11 @@ def test_an_expression_keeps_the_lips_colour_and_brings_no_glasses(editor):
     assert (after - before).norm() < 0.03
     texts = "a person wearing glasses", "a person"
     assert leaning(editor, result.picture, *texts) < leaning(editor, result.before, *texts) + 0.015
+
+
+def test_sunglasses_stay_on_in_old_age(editor):
+    face = editor.face(9403)["after"].to(editor.kit.generator.device.place)
+    assert not mend(editor.kit, read_prompt("old"), face, face)[Region.EYES].any()
 
 
 def test_paint_is_replaced_and_comes_off(editor):
