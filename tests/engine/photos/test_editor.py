@@ -26,7 +26,7 @@ LIPSTICK = EditOptions(prompt="red lipstick", method="direction")
 HEAD = np.s_[10:215, 130:320]
 MOUTH = np.s_[135:160, 200:248]
 HAIR, COLLAR, WALL = np.s_[30:55, 200:250], np.s_[195:230, 170:280], np.s_[30:150, 305:340]
-EYES, TEETH, CHIN = np.s_[92:112, 190:260], np.s_[143:147, 216:232], np.s_[163:170, 212:236]
+EYES, TEETH, CHIN = np.s_[92:112, 190:260], np.s_[145:148, 216:232], np.s_[163:170, 212:236]
 
 
 class CancelledError(Exception):
@@ -171,7 +171,8 @@ def test_a_beard_and_other_edits_leave_each_other_alone(editor, astronaut, again
     assert change(astronaut, bearded.picture)[TEETH].mean() < 2
     both = again(LIPSTICK, start=load(save(dict(bearded.state))))
     assert change(bearded.picture, both.picture)[CHIN].mean() < 4
-    assert change(first.picture, both.picture)[TEETH].mean() < 8
+    assert change(astronaut, both.picture)[TEETH].mean() < 4
+    assert redness(both.picture) > redness(bearded.picture) + 8
     shaven, _, grown = editor.morph(astronaut, bearded.state, inversion=first.inversion, frames=3, size=192)
     assert change(shaven, grown).max() > 40
 
