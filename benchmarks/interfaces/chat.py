@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 
 from sqlalchemy import select
@@ -81,7 +82,8 @@ class Visitor:
         await self.time_all(script.CHAT)
         if self.platform == "discord":  # the platform plays no part in it
             await self.time_handover()
-        await self.start_print()
+        else:
+            await self.start_print()
         await self.time_all(script.DURING_PRINT + script.CLOSING)
 
     async def time_all(self, steps):
@@ -131,11 +133,11 @@ class Visitor:
         return posted, job.outcome.seconds
 
     async def time_handover(self):
-        """An upper bound, since decoding the first job's photo counts towards it."""
-        await (await self.prepare(script.LARGE_PHOTO))()
+        """To the print, which is too long to pass it. An upper bound, since decoding the photo counts towards it."""
+        await (await self.prepare(replace(script.LARGE_PHOTO, by="bob")))()
         first = self.latest_job().id
-        await self.chat.send("edit", age=1.0, by="bob")
-        (_, engine), _ = await self.await_result(first), await self.await_result(first + 1)
+        await self.start_print()
+        _, engine = await self.await_result(first)
         starts = self.database.read(lambda db: db.scalars(select(jobs.c.started_at).where(jobs.c.id >= first)).all())
         self.record(Timing(self.platform, HANDOVER, max(starts) - min(starts) - engine))
 

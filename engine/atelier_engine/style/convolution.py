@@ -28,8 +28,11 @@ WINOGRAD_WEIGHT = (
     (0, 0, 1),
 )
 WINOGRAD_OUTPUT = ((1, 1, 1, 1, 1, 0), (0, 1, -1, 2, -2, 0), (0, 1, 1, 4, 4, 0), (0, 1, -1, 8, -8, 1))
-LEAST_PATCHES = 32
-"""With fewer, reading Winograd's larger weights takes longer than the multiplications that it saves."""
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+LEAST_CHANNELS, LEAST_PATCHES = (128, 32) if HAS_AVX512 else (64, 12)
+"""Direct convolution gains most from wide vectors. With fewer patches than this, Winograd's larger weights cost more
+than the multiplications that they save.
+"""
 PATCHES_AT_ONCE = 256
 """Enough for efficient products, and few enough to stay in the cache."""
 
@@ -43,12 +46,11 @@ def make_convolution(weight: Tensor, bias: Tensor | None, device: Device) -> Con
     """weight: [K, C, 3, 3]. A convolution that has a bias is followed by a ReLU."""
     weight = weight.to(device.place, device.dtype, memory_format=torch.channels_last)
     bias = None if bias is None else bias.to(device.place, device.dtype)
-    direct = PackedConvolution(weight, bias) if has_onednn(device) else PlainConvolution(weight, bias)
-    # Winograd's transforms need float32, and pay off with more channels where direct convolution has wider vectors.
-    least_channels = 128 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 64
-    if device.is_gpu or device.dtype != torch.float32 or min(weight.shape[:2]) < least_channels:
-        return direct
-    return WinogradConvolution(weight, bias, direct)
+    suits_winograd = not device.is_gpu and device.dtype == torch.float32 and min(weight.shape[:2]) >= LEAST_CHANNELS
+    # With AVX2, oneDNN wants another layout for most small shapes, and takes 15 times the convolution to change it.
+    is_packed = has_onednn(device) and (HAS_AVX512 or not suits_winograd)
+    direct = PackedConvolution(weight, bias) if is_packed else PlainConvolution(weight, bias)
+    return WinogradConvolution(weight, bias, direct) if suits_winograd else direct
 
 
 def has_onednn(device: Device) -> bool:
