@@ -1,6 +1,7 @@
 """Whether a face appears to be a child's, in CLIP's opinion."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 
 import torch
@@ -8,9 +9,10 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from atelier_engine.errors import EngineError
+from atelier_engine.errors import EngineError, ModelError
 from atelier_engine.faces.clip import SIDE
 from atelier_engine.faces.kit import Kit
+from atelier_engine.faces.library import entry
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.maps import as_batch
 
@@ -43,5 +45,13 @@ class AgeCheck:
 
     @cached_property
     def _kinds(self) -> Tensor:
-        read = self._kit.clip.read([sentence.format(kind) for kind in CHILDREN + ADULTS for sentence in SENTENCES])
+        """Reading so many sentences would hold up each start of the command line, so the answer is kept."""
+        sentences = [sentence.format(kind) for kind in CHILDREN + ADULTS for sentence in SENTENCES]
+        library, name = self._kit.library, entry("sentences", ", ".join(sentences))
+        kept = library.load(name)
+        if kept is None:
+            kept = {"read": self._kit.clip.read(sentences)}
+            with suppress(ModelError):  # the folder may be read-only
+                library.save(name, kept)
+        read = kept["read"].to(self._kit.generator.device.place)
         return F.normalize(read.unflatten(0, (-1, len(SENTENCES))).mean(1), dim=1)
