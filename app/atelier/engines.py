@@ -6,7 +6,6 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from atelier.memory import reuse_large_blocks
 from atelier.needs import needed_models
 from atelier_core.errors import RefusalError
 from atelier_core.settings import Settings
@@ -24,7 +23,6 @@ log = logging.getLogger(__name__)
 
 class Engines:
     def __init__(self, settings: Settings, announce: Callable[[str], None] = log.warning) -> None:
-        reuse_large_blocks()
         self._settings = settings
         self.models = ModelStore(settings.models_dir, announce)
         self.device = Device.choose(settings.device, settings.precision)

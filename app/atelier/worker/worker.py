@@ -10,9 +10,9 @@ from contextlib import ExitStack, contextmanager, suppress
 import torch
 from sqlalchemy.exc import SQLAlchemyError
 
-from atelier.memory import give_back_memory
 from atelier.painter import Made, Sources
 from atelier.worker.heartbeat import Heartbeat
+from atelier.worker.memory import give_back_memory
 from atelier.worker.previews import Previews
 from atelier.worker.stored import StoredSources, keep_for_later, store_outcome
 from atelier_core.commands.base import Request
