@@ -12,7 +12,7 @@ from atelier_bot.slack.listeners import EVENTS
 from atelier_bot.slack.requests import SHORTCUTS
 from atelier_bot.slack.tokens import SCOPES
 from atelier_bot.slack.workspace import MAIN_COMMAND, OWN_COMMANDS
-from atelier_core.errors import RefusalError
+from atelier_core.errors import RefusalError, UnavailableError
 from tests.support.slack_chat import NO_PROXY, SlackChat
 from tests.support.slack_server import APP_TOKEN, BOT_TOKEN
 
@@ -125,8 +125,11 @@ async def test_requests_go_on_after_slack_asks_for_a_new_connection(chat):
     assert "Cancel" in (await chat.send("edit", prompt="sad")).buttons
 
 
-async def test_a_revoked_token_ends_the_listening(chat):
+async def test_a_revoked_token_ends_the_listening(chat, caplog):
     chat.server.app_token = "xapp-new"
     await chat.adapter._socket.disconnect_async()
-    with pytest.raises(RefusalError, match="ATELIER_SLACK_APP_TOKEN"):
-        await asyncio.wait_for(chat.adapter.listen(), 10)
+    with pytest.raises(UnavailableError, match="Every platform has failed"):
+        await asyncio.wait_for(chat._serving, 10)
+    [failure] = (record.exc_info[1] for record in caplog.records if "slack has failed" in record.message)
+    assert isinstance(failure, RefusalError)
+    assert "ATELIER_SLACK_APP_TOKEN" in str(failure)
