@@ -4,7 +4,7 @@ What only moves is moved in the photo. What changes in shade or texture is chang
 own pixels are used only for what the photo does not have, such as teeth, glasses or another hairstyle.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -67,11 +67,12 @@ class Carrier:
         self._register = blur(offsets * face, 9) / (blur(face, 9) + 0.1)
         self._before, self._old = self._registered(lookalike)
 
-    def carry(self, edited: Drawing, layers: Sequence[Layer] = ()) -> list[Patch]:
-        """The patches to lay on the photo, in order."""
+    def carry(self, edited: Drawing, layers: Sequence[Layer] = (), curls: Mapping[float, float] = {}) -> list[Patch]:
+        """The patches to lay on the photo, in order. `curls` has how far those of each tightness show."""
         after, new = self._registered(edited)
         small_before = resize(self._before, SIDE)
         hair = HairChange.between(small_before, resize(after, SIDE), self._old, new, edited.regions)
+        hair = replace(hair, curls={tightness: share for tightness, share in curls.items() if tightness * share})
         patches, real, treated = self._treat_hair(hair, after, new)
         # What became of the hair must not glow on the skin beside it.
         after = mix(after, self._before, resize(blur(grow(treated, 3), 1.5), self.side))
@@ -97,14 +98,10 @@ class Carrier:
         fresh = _new_features(small_after - resize(before, SIDE), skin, flow)
         fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
         canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
+        unedited = warp(self._real, flow).clip(0, 1) if layers else real
         for layer in layers:
-            canvas.lay(*layer.on(canvas.pixels, warp(self._real, flow), self._own))
+            canvas.lay(*layer.on(canvas.pixels, unedited, self._own))
         return [self._in_palette(patch) for patch in (*patches, canvas.patch(self._frame, flow))]
-
-    def beard(self, shaven: Drawing, bearded: Drawing) -> Beard:
-        (before, _), (after, new) = self._registered(shaven), self._registered(bearded)
-        face = ramp(new.face, 0.4, 0.8) * blur(grow(ramp(self._own.face, 0.3, 0.6), 5), 2)
-        return Beard.between(before, after, face * (1 - self._ears))
 
     def lipstick(self, bare: Drawing, painted: Drawing, lips: Pixels) -> Lipstick:
         (before, parts), (after, _) = self._registered(bare), self._registered(painted)
@@ -128,7 +125,7 @@ class Carrier:
     def _treat_hair(self, change: HairChange, after: Pixels, new: Parts) -> tuple[list[Patch], Pixels, Pixels]:
         """Any patch for the real hair, the real square as it is after it, and where the hair is done with."""
         patches, real, hair = [], self._real, self._own.hair + self._old.hair + new.hair
-        if not (change.dye or change.is_restyled):
+        if not (change.dye or change.is_restyled or change.curls):
             return [], real, np.zeros_like(hair)
         if change.is_cut_off and self._hair.is_long:
             self.notes = [TOO_LONG]

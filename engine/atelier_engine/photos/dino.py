@@ -30,7 +30,7 @@ class Dino:
 
     @torch.no_grad()
     def features(self, picture: Tensor) -> Tensor:
-        """[1, 3, H, W] in -1..1 -> [patches, 1152] unit vectors, row by row, less the picture's mean."""
+        """[1, 3, H, W] in -1..1 -> [patches, 1152], row by row: a unit vector from each layer that is read."""
         weights = self._weights
         mean, deviation = torch.tensor([PIXEL_MEAN, PIXEL_STD], device=picture.device)[:, :, None, None]
         pixels = (picture / 2 + 0.5 - mean) / deviation
@@ -51,8 +51,8 @@ class Dino:
             x = x + weights[f"{layer}.layer_scale2.lambda1"] * self._linear(hidden, f"{layer}.mlp.fc2")
             normal = self._normalise(x, f"{layer + 1}.norm1")
             if layer + 1 in READ_LAYERS:
-                read.append(F.normalize(normal[0, 1:] - normal[0, 1:].mean(0), dim=1))
-        return F.normalize(torch.cat(read, dim=1), dim=1)
+                read.append(F.normalize(normal[0, 1:], dim=1))
+        return torch.cat(read, dim=1)
 
     def _pair(self, name: str) -> tuple[Tensor, Tensor]:
         return self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]

@@ -17,10 +17,12 @@ from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.store import ModelStore
+from atelier_engine.photos.beard import Beard
 from atelier_engine.photos.carry import Carrier, Layer
 from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.find import Choice, choose
 from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.grooming import left_to_draw
 from atelier_engine.photos.inversion import Inversion
 from atelier_engine.photos.maps import Pixels, as_map, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
@@ -31,7 +33,7 @@ from atelier_engine.photos.path import Path, Stage, regions_of
 from atelier_engine.photos.reports import Reports
 from atelier_engine.photos.sitters import Inverter, Sitter
 from atelier_engine.photos.view import View
-from atelier_engine.photos.wishes import beard_change, expressions_in, feelings_in, restrained, with_sliders
+from atelier_engine.photos.wishes import expressions_in, feelings_in, restrained
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
@@ -86,12 +88,12 @@ class PhotoEditor:
             return people[index].carrier(View(photo, 0, 1), lookalike), lookalike
 
         def carry(index: int, stage: Stage) -> list[Patch]:
-            if not stage.whole.any():
+            if not stage.is_drawn:
                 return []
             (to_photo, lookalike), face = carrier(index), people[index].face
             bare = self._draw(face + stage.bare) if stage.bare.any() else lookalike
             layers = self._layers(to_photo, face, stage, bare, like=[stage])
-            patches = to_photo.carry(bare._replace(regions=regions_of(stage.bare)), layers)
+            patches = to_photo.carry(bare._replace(regions=regions_of(stage.bare)), layers, {stage.grooming.curl: 1})
             noticed.extend((index, note) for note in to_photo.notes)
             return patches
 
@@ -122,7 +124,7 @@ class PhotoEditor:
         largest = max(chosen, key=lambda index: known.frames[index].side)
         state = {key: part for index, path in paths.items() for key, part in as_section(str(index), path.state).items()}
         path, lookalike = paths[largest], people[largest].face
-        state |= {"before": lookalike + path.before.whole, "after": lookalike + path.after.whole, **self._faces.stamp}
+        state |= {"before": lookalike + path.before.offset, "after": lookalike + path.after.offset, **self._faces.stamp}
         state[PORTRAIT] = portrait_of(picture, people[largest].frame)
         return PhotoResult(picture, before, state, tuple(dict.fromkeys(notes)), known.state)
 
@@ -152,7 +154,7 @@ class PhotoEditor:
             yield picture
 
     def _change(self, options: EditOptions, person: Sitter, path: Path, report: Reports) -> tuple[Path, list[str]]:
-        renderer, face = self._faces.kit.renderer, (person.face + path.before.whole).to(self._device.place)
+        renderer, face = self._faces.kit.renderer, (person.face + path.before.offset).to(self._device.place)
 
         @cache
         def previewer(side: int) -> tuple[Carrier, Drawing]:
@@ -169,10 +171,10 @@ class PhotoEditor:
         def on_step(fraction: float, step: Step) -> None:
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
-        steps, notes = self._faces.change(with_sliders(options), face, on_step)
+        steps, notes = self._faces.change(left_to_draw(options, person.has_hair), face, on_step)
         report.advance(EDIT_WORK)
         changes = [restrained(renderer.generator, options, (step - face).cpu()) for step in steps]
-        return path.taking(changes, beard_change(options)), notes
+        return path.taking(changes, path.before.grooming.after(options)), notes
 
     def _pull(self, options: EditOptions, person: Sitter, path: Path, picture: Image.Image) -> Path:
         """A new expression takes the place of the last one's pull."""
@@ -202,15 +204,18 @@ class PhotoEditor:
                 for one, other in zip(first_layers, last_layers, strict=True)
             ]
             pull = moving(view.place(person.frame), mix(path.before.pull, path.after.pull, ramp(done, 0, 1)))
-            yield [*carrier.carry(Drawing(picture, first.parts.lerp(last.parts, done), edited), layers), pull]
+            curls = {path.before.grooming.curl: 1 - done} | {path.after.grooming.curl: done}
+            curls = curls if len(curls) > 1 else dict.fromkeys(curls, 1.0)
+            yield [*carrier.carry(Drawing(picture, first.parts.lerp(last.parts, done), edited), layers, curls), pull]
 
     def _layers(
         self, carrier: Carrier, face: Tensor, stage: Stage, bare: Drawing, like: Sequence[Stage]
     ) -> list[Layer]:
         """One of each kind that any stage in `like` has, so that a film can blend them."""
         layers: list[Layer] = []
-        if any(other.whiskers.any() for other in like):
-            layers.append(carrier.beard(bare, self._draw(face + stage.bearded)))
+        if any(other.grooming.growth.any() for other in like):
+            lips = carrier.placed(self._mask(face + stage.bare, Region.LIPS))
+            layers.append(Beard(stage.grooming.growth, stage.grooming.dye, lips))
         if any(other.wears_lipstick for other in like):
             lips = self._mask(face + stage.bare, Region.LIPS)
             layers.append(carrier.lipstick(bare, self._draw(face + stage.offset), lips))

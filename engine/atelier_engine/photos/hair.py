@@ -1,12 +1,14 @@
 """Dyes, restyles or removes real hair, in a frame twice as wide as the face's square."""
 
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
+from atelier_engine.photos.curls import curled, wound
 from atelier_engine.photos.dye import BLACK, Strands
+from atelier_engine.photos.fibres import Drawn, softness
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hairstyle import HairChange
 from atelier_engine.photos.hidden import Hidden
@@ -23,13 +25,12 @@ from atelier_engine.photos.maps import (
     resize,
     shrink,
     spread,
-    warp,
 )
 from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
 from atelier_engine.photos.parts import SIDE, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
 from atelier_engine.photos.skull import reshaped
-from atelier_engine.photos.texture import curl, draw_strands, grain_of_hair, quilt
+from atelier_engine.photos.texture import draw_strands, grain_of_hair, quilt
 from atelier_engine.photos.trace import WIDE, Tracing, square_of, wide_frame, widen
 
 
@@ -69,6 +70,7 @@ class Hair:
         self._fade = ramp(np.minimum(down, 1 - down), 0, 0.05) * ramp(np.minimum(across, 1 - across), 0, 0.05)
         self._matte = self._enlarged(tracing.hair)
         self._front, self._back = unmix(self._pixels, self._matte, 3 * self._scale)
+        self._curls = cache(partial(self._wind, tracing.hair))  # a film has them in every frame
 
     def changed(self, change: HairChange, drawn: Pixels, lit: Pixels, parts: Parts) -> tuple[Patch, Pixels]:
         """The patch, and where it leaves hair. `drawn` is the edited look-alike, and `lit` is in the skin's light."""
@@ -76,20 +78,31 @@ class Hair:
         if change.is_cut_off:
             hair = self._cut(canvas, lit, parts, change.is_shaved)
             return canvas.patch(self._frame), hair
-        wig = Wig.of(drawn, parts)
-        colours, gain = self._strands.colours - BLACK, 1.0
-        if change.dye:
-            colours, gain = self._strands.dyed(change.dye, wig.detail, wig.core)
-        if change.is_restyled:
-            hair = self._restyle(canvas, colours, wig, change)
-        else:
-            dyed = mix(self._back.clip(0, 1), colours, self._matte)
-            # Bleached hair keeps darker roots, which also hides where the hair's shadow on the skin was taken for it.
-            roots = ramp(blur(self._tracing.body * grow(self._face, 10), 3.5), 0.02, 0.5) * ramp(gain, 1.2, 1.6)
-            canvas.lay(
-                dyed, ramp(hair, 0, 0.1) * self._fade * (1 - 0.7 * roots), mix(1, gain, ramp(self._matte, 0.7, 1))
-            )
+        if change.dye or change.is_restyled:
+            wig = Wig.of(drawn, parts)
+            colours, gain = self._strands.colours - BLACK, 1.0
+            if change.dye:
+                colours, gain = self._strands.dyed(change.dye, wig.detail, wig.core)
+            if change.is_restyled:
+                hair = self._restyle(canvas, colours, wig, change)
+            else:
+                self._dye(canvas, colours, gain)
+        straight, worn = canvas.pixels, self._enlarged(blur(self._tracing.headwear, 1))
+        for tightness, share in change.curls.items():
+            curls = self._curls(tightness) if hair is self._tracing.hair else self._wind(hair, tightness)
+            pixels, cover = curled(straight, self._enlarged(hair), self._face, curls)
+            canvas.lay(pixels, share * ramp(cover, 0, 0.03) * self._enlarged(self._fade) * (1 - worn), 1 - cover)
         return canvas.patch(self._frame), hair
+
+    def _wind(self, hair: Pixels, tightness: float) -> Drawn:
+        return wound(hair, self._face, tightness, self._side).blurred(softness(square_of(self._pixels)))
+
+    def _dye(self, canvas: Canvas, colours: Pixels, gain: float) -> None:
+        dyed = mix(self._back.clip(0, 1), colours, self._matte)
+        # Bleached hair keeps darker roots, which also hides where the hair's shadow on the skin was taken for it.
+        roots = ramp(blur(self._tracing.body * grow(self._face, 10), 3.5), 0.02, 0.5) * ramp(gain, 1.2, 1.6)
+        where = ramp(self._tracing.hair, 0, 0.1) * self._fade * (1 - 0.7 * roots)
+        canvas.lay(dyed, where, mix(1, gain, ramp(self._matte, 0.7, 1)))
 
     @property
     def is_long(self) -> bool:
@@ -111,12 +124,6 @@ class Hair:
         has_hair = ramp(real.sum() / (wig.matte.sum() + 1), 0.05, 0.3)
         light = mix(wig.colour, spread(shades, core, 7 * scale), has_hair)
         clear = self._enlarged(1 - ramp(blur(self._face, 6), 0.05, 0.4))
-        if change.is_curled:  # real strands are wound too, most of all where the generator's end
-            wound, flow = curl(luma(shades - light) * core, 26 * scale)
-            hanging = ramp(places(self._side)[0], 0.2, 0.4) * ramp(blur(real, 8 * scale), 0.1, 0.5)
-            share = hanging * (0.85 - 0.35 * wig.core)
-            detail = detail * np.sqrt(1 - share**2) + share * wound
-            real = np.maximum(real, warp(real, flow * hanging * clear).clip(0, 1))
         # Dark hair shows its shape by its shine alone.
         detail *= 1 + 0.8 * (1 - ramp(np.exp(luma(light)), 0.06, 0.2)) * ramp(luma(detail), 0, 0.2)
         # Fair hair has little room to shine before it burns out, and shows every flaw of the generator's.

@@ -1,7 +1,7 @@
 """What an edit did to the look-alike's hair, in terms that can be applied to real hair."""
 
-from collections.abc import Set
-from dataclasses import dataclass
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -28,9 +28,10 @@ class HairChange:
     """The whole head moved, and its hair with it."""
     is_restyled: bool = False
     is_retextured: bool = False
-    is_curled: bool = False
     is_cut_off: bool = False
     is_shaved: bool = False
+    curls: Mapping[float, float] = field(default_factory=dict)
+    """How far those of each tightness show."""
 
     @classmethod
     def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts, edited: Set[Region]) -> "HairChange":
@@ -56,8 +57,7 @@ class HairChange:
         is_straightened = order > 1 / SAME_TEXTURE and not dye.beyond(DRIFT)
         is_retextured = is_straightened or alignment < SAME_TEXTURE
         if has_grown or is_retextured:
-            is_curled = is_retextured and order < SAME_TEXTURE
-            return cls(dye.beyond(DRIFT), is_restyled=True, is_retextured=is_retextured, is_curled=is_curled)
+            return cls(dye.beyond(DRIFT), is_restyled=True, is_retextured=is_retextured)
         return cls(dye.beyond(0.015) if _area(kept) > 0.01 else None)
 
 

@@ -21,7 +21,7 @@ MOST_HIDDEN = 0.04
 class Hidden:
     def __init__(self, tracing: Tracing, face: Pixels, covered: Pixels) -> None:
         """`covered` is where the wide frame lies within the photo."""
-        hair, body = tracing
+        hair, body, _ = tracing
         down, across = places(WIDE)
         hair, person = ramp(hair, 0.03, 0.2), ramp(body + face, 0.2, 0.6)
         could_be_clothes = (down > NECK_BASE) & (np.abs(across - 0.5) < 0.25 + down - NECK_BASE)

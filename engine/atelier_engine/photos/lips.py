@@ -6,7 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from atelier_engine.photos.dye import BLACK
-from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mean_of, mix, ramp, resize, shrink, spread
+from atelier_engine.photos.maps import (
+    Pixels,
+    as_map,
+    blur,
+    grow,
+    hull,
+    luma,
+    mean_of,
+    mix,
+    ramp,
+    resize,
+    shrink,
+    spread,
+)
 from atelier_engine.photos.parts import SIDE, Parts
 
 FULL_COAT = 0.8
@@ -59,6 +72,11 @@ def find_lips(pixels: Pixels, guess: Pixels) -> Pixels:
     weights = np.linalg.solve(rows.T @ rows / len(rows) + 1e-4 * np.eye(7), rows.T @ guess[around] / len(rows))
     likely = mix(as_map(features @ weights), blur(guess, 1.5 * scale), 0.3)
     return ramp(blur(likely, 0.6 * scale), 0.22, 0.52) * near * (1 - teeth)
+
+
+def find_mouth(pixels: Pixels, guess: Pixels) -> Pixels:
+    """The lips and all that lies between them."""
+    return hull(np.maximum(find_lips(pixels, guess) * grow(guess, 2 * len(pixels) // SIDE), guess - 0.3))
 
 
 def _lightness(pixels: Pixels, face: Pixels) -> float:

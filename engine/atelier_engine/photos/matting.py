@@ -5,12 +5,15 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, distance, dot, grow, mix, ramp, shrink, spread
+from atelier_engine.photos.maps import Pixels, as_map, blur, distance, dot, grow, luma, mix, ramp, shrink, spread
 
 WINDOW = 5
 FLAT = 1e-4
 """The variance of colour below which a window is taken to have no edge."""
 ROUNDS = 24
+NEIGHBOURS = range(-9, 10, 3)
+ALIKE = 0.1
+DECISIVENESS = 7
 
 
 def solve_matte(pixels: Pixels, guess: Pixels, trust: Pixels) -> Pixels:
@@ -48,6 +51,32 @@ def solve_matte(pixels: Pixels, guess: Pixels, trust: Pixels) -> Pixels:
         step = size / (float(np.vdot(direction, bent)) + 1e-12)
         matte, residual = matte + step * direction, residual - step * bent
     return as_map(matte.clip(0, 1))
+
+
+def settle(pixels: Pixels, scores: Pixels) -> Pixels:
+    """Blurry scores for several parts -> each pixel's shares, once it has heard from neighbours of its own colour."""
+    side, reach = len(pixels), NEIGHBOURS[-1]
+    views = [
+        np.s_[:, reach + y : reach + y + side, reach + x : reach + x + side] for y in NEIGHBOURS for x in NEIGHBOURS
+    ]
+
+    def padded(planes: Pixels) -> Pixels:
+        return np.pad(planes, ((0, 0), (reach, reach), (reach, reach)), "edge")
+
+    def sharpened(planes: Pixels) -> Pixels:
+        odds = np.exp(DECISIVENESS * planes)
+        return np.asarray(odds / odds.sum(0))
+
+    roots = np.sqrt(pixels.clip(0) + 0.02)
+    colours = np.ascontiguousarray((roots + 1.5 * (roots - luma(roots))).transpose(2, 0, 1))
+    around, own = padded(colours), np.ascontiguousarray(scores.transpose(2, 0, 1))
+    weights = [np.exp(-((around[view] - colours) ** 2).sum(0) / ALIKE**2) for view in views]
+    total, shares = sum(weights), sharpened(own)
+    for _ in range(3):
+        around = padded(shares)
+        heard = sum(weight * around[view] for weight, view in zip(weights, views, strict=True)) / total
+        shares = sharpened(0.4 * own + 0.6 * heard)
+    return as_map(shares.transpose(1, 2, 0))
 
 
 def snap(pixels: Pixels, rough: Pixels) -> Pixels:

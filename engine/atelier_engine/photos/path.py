@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 from atelier_engine.faces.regions import Region
-from atelier_engine.faces.render import edited_regions, offset_of, stripped
+from atelier_engine.faces.render import edited_regions, stripped
+from atelier_engine.photos.grooming import Grooming
 from atelier_engine.photos.maps import Pixels
 from atelier_engine.photos.muscles import FLOW_SIDE
-from atelier_engine.photos.wishes import BeardChange
 from atelier_engine.run import State
 
 
@@ -20,10 +20,14 @@ class Stage(NamedTuple):
     """How a face differs from its look-alike."""
 
     offset: Tensor
-    whiskers: Tensor
-    """[S]: a further offset of the jaw, of which only the beard is carried. The generator puts a man's mouth in it."""
+    grooming: Grooming
     pull: Pixels
     """The muscles' flow over the face's square."""
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether there is more to it than the pull."""
+        return bool(self.offset.any() or self.grooming.curl or self.grooming.growth.any())
 
     @property
     def wears_lipstick(self) -> bool:
@@ -39,14 +43,6 @@ class Stage(NamedTuple):
         """Without what is laid on the real face afterwards."""
         return stripped(self.offset, Region.LIPS) if self.wears_lipstick else self.offset
 
-    @property
-    def bearded(self) -> Tensor:
-        return self.bare + offset_of(self.whiskers, Region.JAW)
-
-    @property
-    def whole(self) -> Tensor:
-        return self.offset + offset_of(self.whiskers, Region.JAW)
-
 
 @dataclass(frozen=True)
 class Path:
@@ -58,19 +54,21 @@ class Path:
     @classmethod
     def begin(cls, face: Tensor) -> "Path":
         still = np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
-        unchanged = Stage(torch.zeros_like(face), torch.zeros_like(face[0]), still)
+        unchanged = Stage(torch.zeros_like(face), Grooming(), still)
         return cls(unchanged, unchanged)
 
     @classmethod
     def of(cls, state: State) -> "Path":
-        before, after = map(Stage, state["offsets"], state["whiskers"], state["pulls"].numpy())
+        before, after = map(
+            Stage, state["offsets"], map(Grooming.of, state["groomings"].numpy()), state["pulls"].numpy()
+        )
         return cls(before, after, tuple(state.get("steps", ())))
 
     @property
     def state(self) -> State:
         state = {
             "offsets": torch.stack([self.before.offset, self.after.offset]),
-            "whiskers": torch.stack([self.before.whiskers, self.after.whiskers]),
+            "groomings": torch.from_numpy(np.stack([self.before.grooming.numbers, self.after.grooming.numbers])),
             "pulls": torch.from_numpy(np.stack([self.before.pull, self.after.pull])),
         }
         return state | ({"steps": torch.stack(self.steps)} if self.steps else {})
@@ -79,16 +77,10 @@ class Path:
         """An edit that begins where this one ends, and has yet to change anything."""
         return Path(self.after, self.after)
 
-    def taking(self, changes: Sequence[Tensor], beard: BeardChange) -> "Path":
-        """`changes` lead from the whole face as it was, to any saved steps and then to the finished edit."""
-        offset, whiskers, pull = self.before
-        if beard is BeardChange.GROWN:
-            whiskers = whiskers + changes[-1][Region.JAW]
-            changes = [change - offset_of(change[Region.JAW], Region.JAW) for change in changes]
-        elif beard is BeardChange.REDRAWN:
-            offset, whiskers = self.before.whole, torch.zeros_like(whiskers)
-        *steps, last = (offset + change for change in changes)
-        return Path(self.before, Stage(last, whiskers, pull), tuple(steps))
+    def taking(self, changes: Sequence[Tensor], grooming: Grooming) -> "Path":
+        """`changes` lead from the face as it was, to any saved steps and then to the finished edit."""
+        *steps, last = (self.before.offset + change for change in changes)
+        return Path(self.before, Stage(last, grooming, self.before.pull), tuple(steps))
 
 
 def regions_of(offset: Tensor) -> frozenset[Region]:

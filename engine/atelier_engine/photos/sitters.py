@@ -25,6 +25,7 @@ from atelier_engine.photos.network import INPUT_SIDE
 from atelier_engine.photos.parts import Drawing, Parts
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.reports import Reports
+from atelier_engine.photos.segmenter import Segmenter
 from atelier_engine.photos.trace import Tracing, room_of, square_of, trace
 from atelier_engine.photos.view import View
 from atelier_engine.run import State
@@ -32,6 +33,8 @@ from atelier_engine.run import State
 CPU_STEPS, GPU_STEPS = 20, 40
 FIT_WORK = 1.0
 """The unit in which progress is counted."""
+SOME_HAIR = 0.02
+"""Of the face's square."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ class Sitter:
     face: Tensor
     own: Parts
     tracing: Callable[[], Tracing]
+
+    @property
+    def has_hair(self) -> bool:
+        return bool(self.own.hair.mean() > SOME_HAIR)
 
     def carrier(self, view: View, lookalike: Drawing) -> Carrier:
         return Carrier(view.picture, view.place(self.frame), self.own, lookalike, self.tracing)
@@ -54,7 +61,7 @@ class Inverter:
         self._age = AgeCheck(kit)
 
     def load(self) -> None:
-        _ = self.detector, self.perception, self._dino
+        _ = self.detector, self.perception, self._segmenter
 
     @cached_property
     def detector(self) -> FaceDetector:
@@ -85,17 +92,13 @@ class Inverter:
         return {index: self._sitter(photo, known, index) for index in indices}
 
     @cached_property
-    def _dino(self) -> Dino:
-        return Dino(self._models.path(DINOV2), self._device)
+    def _segmenter(self) -> Segmenter:
+        return Segmenter(Dino(self._models.path(DINOV2), self._device), self._kit.library)
 
     def _sitter(self, photo: Image.Image, known: Inversion, index: int) -> Sitter:
         (frame, face), place = known.lookalike(index), self._device.place
         own = Parts.of(self._encoder.read(as_batch(frame.crop(photo, INPUT_SIDE), place)).parts.softmax(1))
         room = room_of(frame, known.frames[:index] + known.frames[index + 1 :])
         own = own._replace(hair=own.hair * square_of(room), face=own.face * square_of(room))
-
-        def tracing() -> Tracing:
-            drawn = Parts.of(self._kit.renderer.parts(face.to(place)))
-            return trace(self._dino, photo, frame, own, drawn, room)
-
-        return Sitter(frame, face, own, partial(known.tracing, index, tracing))
+        tracing = partial(known.tracing, index, lambda: trace(self._segmenter, photo, frame, room))
+        return Sitter(frame, face, own, tracing)

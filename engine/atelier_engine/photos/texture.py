@@ -1,9 +1,9 @@
-"""Makes up hair where the photo has none to give: strands, curls, and more of the generator's texture."""
+"""Makes up hair where the photo has none to give: strands, and more of the generator's texture."""
 
 import cv2
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, luma, mix, places, ramp, resize, warp
+from atelier_engine.photos.maps import Pixels, as_map, blur, luma, resize, warp
 
 COMB_STEPS = 4
 
@@ -40,24 +40,6 @@ def draw_strands(along: Pixels, length: float) -> Pixels:
     )
     strands = comb(comb(as_map(noise), along, length / COMB_STEPS), along, length)
     return as_map(strands / strands.std())
-
-
-def curl(detail: Pixels, pitch: float) -> tuple[Pixels, Pixels]:
-    """Wind hanging hair's log detail into two layers of locks that cross. Returns it, and the upper layer's flow."""
-    side, random = len(detail), np.random.default_rng(0)
-
-    def by_lock() -> Pixels:
-        cells = random.standard_normal((round(side / pitch / 2.5), round(1.7 * side / pitch)), np.float32)
-        return as_map(cv2.resize(cells, (side, side), interpolation=cv2.INTER_CUBIC))
-
-    layers = []
-    for turn in (0.85 * pitch, 1.15 * pitch):
-        phase = 2 * np.pi * side / turn * places(side)[0] + 1.1 * by_lock()
-        flow = np.dstack([np.sin(phase), 0.5 * np.cos(phase)]) * (0.19 * turn / side)
-        layers.append(warp(detail, flow) + 0.14 * np.cos(phase + 0.6))
-    height = warp(by_lock(), flow)
-    shadow = 0.3 * ramp(height, -0.7, 0)
-    return mix(layers[0] - shadow, layers[1] + 0.1, ramp(height, -0.15, 0.15)), flow
 
 
 def quilt(detail: Pixels, source: Pixels, wanted: Pixels, radius: int) -> Pixels:

@@ -1,0 +1,135 @@
+"""Curls real hair. The generator's curls are a blur, so each lock is wound here as a helix of single hairs."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from atelier_engine.photos.dye import BLACK
+from atelier_engine.photos.fibres import Drawn, Points, draw, sample, scatter
+from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, places, ramp, resize, spread
+from atelier_engine.photos.trace import WIDE
+
+CROWN = 0.5 + 0.14j
+POINTS, HAIRS = 28, 64
+"""Along a lock, and in it."""
+STRAYS = 0.15
+FINENESS = 2048
+
+
+class Cut(NamedTuple):
+    """Lengths are in shares of the wide frame."""
+
+    locks: float
+    """On hair as large as that frame."""
+    length: float
+    pitch: float
+    veer: float
+    """How far a lock's heading strays from its neighbours', in radians."""
+    volume: float
+    """How far the curls stand out beyond the straight hair."""
+
+
+SHORT = Cut(locks=5600, length=0.055, pitch=0.048, veer=0.8, volume=0.01)
+LONG = Cut(locks=950, length=0.23, pitch=0.08, veer=0.08, volume=0.016)
+
+
+def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[Pixels, Pixels]:
+    """The wide frame's pixels with the curls on them, in the light and colours of the hair in `matte`; and their cover."""
+    side, scale = len(pixels), len(pixels) / WIDE
+    core = resize(ramp(blur(matte, 2 * scale), 0.75, 1) + 1e-4 * matte, WIDE) + 1e-9
+    colours = resize(pixels, WIDE)
+    haze = 0.7 * np.quantile(luma(colours), 0.003) - BLACK
+    colours = (colours - haze).clip(BLACK / 2)
+    light = resize(np.log(mix(spread(colours, core, 3.5), spread(colours, core, 12), 0.5)), side)
+    fairness = ramp(np.exp(luma(light)), 0.3, 0.75)
+
+    seen = drawn.cover + 1e-6
+    sunk = sum(
+        gain * (spread(drawn.depth, seen, sigma * scale) - drawn.depth) for sigma, gain in ((1.5, 2.2), (6, 2.8))
+    )
+    shade = (drawn.shade - np.clip(sunk, -0.2, 1.1)) * (1 - 0.6 * fairness)
+    shade -= np.log(spread(np.exp(shade), seen, 20 * scale)) + 0.05
+    # Dark hair shows its shape by its shine alone, and fair hair has little room to shine before it burns out.
+    shade += 0.5 * shade.clip(0) * (1 - ramp(np.exp(luma(light)), 0.1, 0.25))
+    room = (np.log(1 - haze) - luma(light)).clip(0.08)
+    shade = np.minimum(shade, room * np.tanh(shade.clip(0) / room))
+    hair = np.exp(luma(light) + shade + (light - luma(light)) * (1 - 0.45 * shade).clip(0.5, 1.6)) + haze
+
+    # The real hairline stays, and the outermost curls are thin and a little out of focus.
+    hairline = resize(ramp(blur(face, 4), 0.03, 0.45), side)
+    outermost = 1 - ramp(blur(np.maximum(drawn.cover, resize(face, side)), 3.5 * scale), 0.45, 0.95)
+    cover = mix(drawn.cover, 0.8 * blur(drawn.cover, 0.6 * scale), outermost) * (1 - 0.85 * hairline)
+    shadow = blur(cover, 2.5 * scale) * matte * (1 - outermost) * (0.5 - 0.4 * fairness)
+    return mix((pixels - haze) * np.exp(-shadow) + haze, hair, cover), np.maximum(cover, shadow)
+
+
+def wound(hair: Pixels, face: Pixels, tightness: float, side: int) -> Drawn:
+    """Curls that cover the wide frame's `hair`. Below a tightness of 1 they loosen into waves."""
+    random = np.random.default_rng(0)
+    is_long = float(ramp((hair * (places(WIDE)[0] > 0.5)).mean(), 0.003, 0.015))
+    cut = Cut(*mix(np.array(SHORT), np.array(LONG), is_long).tolist())
+    off_face = as_map(cv2.distanceTransform((face < 0.5).astype(np.uint8), cv2.DIST_L2, 3)) / WIDE
+    fuller = grow(ramp(blur(hair, 3), 0.5, 0.9), round(cut.volume * WIDE * min(tightness, 1)))
+    region = blur(np.maximum(hair, fuller * ramp(off_face, 0.02, 0.05)), 2)
+    roots = scatter(ramp(region, 0.5, 0.9), cut.locks, random)[:, None]
+
+    def by_lock(low: float, high: float) -> Pixels:
+        return random.uniform(low, high, (len(roots), 1, 1)).astype(np.float32)
+
+    def by_hair() -> Pixels:
+        return random.standard_normal((len(roots), HAIRS, 1), np.float32)
+
+    size, along = by_lock(0.62, 1.3), np.linspace(0, 1, POINTS, dtype=np.float32)
+    length = cut.length * size * mix(1, 0.55 + 0.45 * ramp(roots.imag[:, None], 0.2, 0.4), is_long)
+    veer = np.exp(1j * cut.veer * by_lock(-1.7, 1.7))
+    guide = _guides(roots, (length * veer)[:, 0], _fall(off_face))[:, None]
+    heading = np.gradient(guide, axis=2)
+    heading /= np.abs(heading) + 1e-9
+
+    # The weight of long hair pulls its curls out near the parting.
+    tight = mix(1, 0.3 + 0.7 * ramp(np.abs(guide - CROWN), 0.05, 0.22), is_long) * min(tightness, 1)
+    pitch = cut.pitch * size / np.clip(tightness, 0.6, 2) ** 0.7
+    radius = (
+        pitch
+        * tight
+        * by_lock(0.17, 0.26)
+        * (1 - 0.2 * is_long)
+        * (0.45 + 0.55 * ramp(sample(off_face, guide), 0, 0.025))
+    )
+    phase = 2 * np.pi * length / pitch * along + by_lock(0, 7) + 0.6 * np.sin(by_lock(3, 8) * along + by_lock(0, 7))
+    is_stray, in_ribbon = random.random((len(roots), HAIRS, 1), np.float32) < STRAYS, np.tanh(0.8 * by_hair())
+    turn = phase * np.sign(by_lock(-1, 1)) + (0.16 + 0.9 * is_stray) * by_hair()
+    reach = radius * (1 + 0.13 * by_hair() + 0.8 * is_stray * np.abs(by_hair()) * along)
+    rise, frizz = reach * np.cos(turn), (by_hair() + 1j * by_hair()) * (0.0007 + 0.005 * is_stray) * (2 * along - 1)
+    ahead = in_ribbon * pitch * by_lock(0.1, 0.22) * (1.15 - 0.75 * along) + (0.5 - 0.3 * is_long) * rise
+    paths = guide + heading * (ahead + 1j * reach * np.sin(turn)) + frizz
+
+    step, climb = np.gradient(paths, axis=2), np.gradient(rise, axis=2)
+    to_light = (0.95 * climb - 0.2 * step.real - 0.3 * step.imag) / np.sqrt(np.abs(step) ** 2 + climb**2 + 1e-12)
+    shine = by_lock(0.2, 0.75) * np.exp(-(((to_light + 0.1 * by_hair()) / 0.28) ** 2))
+    shade = shine + 0.24 * by_hair() + by_lock(-0.12, 0.12) + 0.1 * np.cos(turn) + 0.15 * is_stray
+    depth = 0.15 + 6 * rise + by_lock(0, 0.55) + 0.2 * np.minimum(along, 0.5) + 0.008 * by_hair() + 0.06 * is_stray
+    is_there = sample(ramp(region, 0.2, 0.8), guide) > random.random(in_ribbon.shape, np.float32)
+    is_there = is_there & (along > 0.1 * np.abs(by_hair())) & (along < 1 - 0.12 * np.abs(by_hair()))
+    depth = np.where(is_there, depth.clip(0.01), -1)
+    return draw(paths.reshape(-1, POINTS), depth.reshape(-1, POINTS), shade.reshape(-1, POINTS), side, FINENESS)
+
+
+def _fall(off_face: Pixels) -> Points:
+    """The way that hair falls at each place: around the brow, and then down."""
+    down, across = places(WIDE)
+    slope = np.gradient(WIDE * blur(off_face, 8), axis=(0, 1))
+    outward = slope[1] + 1j * slope[0]
+    around = outward * (0.25 + 1j * np.tanh(25 * (across - 0.5)))
+    fall = around + (1j + 0.15 * outward - around) * ramp(down, 0.3, 0.5)
+    return np.asarray(fall / (np.abs(fall) + 1e-6), np.complex64)
+
+
+def _guides(middles: Points, lengths: Points, fall: Points) -> Points:
+    """[locks, POINTS]: lines that follow the fall, turned by the angle of each length."""
+    line = [middles]
+    for _ in range(POINTS // 2):
+        line.insert(0, line[0] - lengths / POINTS * sample(fall, line[0]))
+        line.append(line[-1] + lengths / POINTS * sample(fall, line[-1]))
+    return np.hstack(line[:POINTS]).astype(np.complex64)
