@@ -26,8 +26,9 @@ from atelier_engine.photos.parts import SIDE, Parts, ears_of
 BROWN = np.array([0.36, 0.3, 0.25], np.float32)
 """As a share of the skin's colour. It stands in for the hair of a bald head, and beards lean to it."""
 WARMTH = np.array([0.07, -0.02, -0.07], np.float32)
-TYPICAL_SKIN = 0.75
+TYPICAL_SKIN = 1.0
 """Its brightness in the light that the dyes are given for."""
+WHITEST = 1.05
 HAIRS = 105_000
 """On skin as large as the face's square."""
 LENGTH, POINTS = 0.04, 7
@@ -55,7 +56,7 @@ class Beard(NamedTuple):
         fairness = ramp(colour.mean() / skin.mean(), 0.6, 1.1)
         shade = whiskers.shade * (1 - 0.35 * fairness)
         hues = np.log(colour / colour.mean()) * (1 - 0.3 * shade) + WARMTH * (1 - fairness)
-        hairs = colour.mean() * np.exp(shade + hues) * light - BLACK
+        hairs = WHITEST * np.tanh(colour.mean() * np.exp(shade + hues) * light / WHITEST) - BLACK
 
         bare = 1 - resize(blur(shrink(mouth, 1), 1), side)
         cover = whiskers.cover * mix(bare, 1, 0.3)

@@ -14,6 +14,7 @@ from PIL import Image
 from atelier_engine.faces.regions import Region
 from atelier_engine.photos.bands import carry_bands
 from atelier_engine.photos.beard import Beard
+from atelier_engine.photos.complexion import real_beard, with_own_complexion
 from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hair import Hair
@@ -36,7 +37,7 @@ from atelier_engine.photos.maps import (
     spread,
     warp,
 )
-from atelier_engine.photos.parts import SIDE, Drawing, Parts, ears_of, window
+from atelier_engine.photos.parts import SIDE, Drawing, Kept, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
 from atelier_engine.photos.trace import Tracing, square_of
 
@@ -44,7 +45,6 @@ LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
 SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
-TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
 
 Layer = Beard | Lipstick | Eyes
 
@@ -71,7 +71,7 @@ class Carrier:
         """The patches to lay on the photo, in order. `curls` has how far those of each tightness show."""
         after, new = self._registered(edited)
         small_before = resize(self._before, SIDE)
-        hair = HairChange.between(small_before, resize(after, SIDE), self._old, new, edited.regions)
+        hair = HairChange.between(small_before, resize(after, SIDE), self._old, new, edited)
         hair = replace(hair, curls={tightness: share for tightness, share in curls.items() if tightness * share})
         patches, real, treated = self._treat_hair(hair, after, new)
         # What became of the hair must not glow on the skin beside it.
@@ -88,6 +88,9 @@ class Carrier:
         real, before = warp(real, flow), warp(self._before, flow)
         moved = ramp(SIDE * np.linalg.norm(flow, axis=2, keepdims=True), 1.5, 5)
         carried, keep, softened = carry_bands(real, before, after, own.face, moved)
+        if Kept.COMPLEXION in edited.kept:
+            carried = with_own_complexion(carried, real, own.face)
+            changed *= 1 - real_beard(real, own.face)
 
         # Outlines never match exactly, so bands are carried only where the photo and the drawings show the same part.
         skin = ramp(np.minimum(own.face, np.maximum(old.face, new.face)), 0.15, 0.6)
@@ -127,8 +130,8 @@ class Carrier:
         patches, real, hair = [], self._real, self._own.hair + self._old.hair + new.hair
         if not (change.dye or change.is_restyled or change.curls):
             return [], real, np.zeros_like(hair)
-        if change.is_cut_off and self._hair.is_long:
-            self.notes = [TOO_LONG]
+        if change.is_cut_off and (reason := self._hair.why_not_cut):
+            self.notes = [reason]
             hair = hair + (places(SIDE)[0] < 0.38)  # or the scalp's shine would show on the forehead
         else:
             patch, covered = self._hair.changed(change, after, self._lit(after), new)
@@ -191,7 +194,8 @@ def _lips(pixels: Pixels, face: Pixels) -> Pixels:
     down, across = places(SIDE)
     mouth = 1 - ramp(np.hypot((across - 0.5) / 0.2, (down - 0.74) / 0.11), 0.8, 1)
     redness = np.log((pixels[:, :, :1].clip(0) + SHADOW) / (pixels[:, :, 1:2].clip(0) + SHADOW))
-    return mouth * ramp(redness - mean_of(redness, face), 0.03, 0.15)
+    teeth = ramp(luma(pixels) / mean_of(luma(pixels), face), 0.95, 1.1)
+    return mouth * ramp(redness - mean_of(redness, face), 0.03, 0.15) * (1 - teeth)
 
 
 def _new_features(difference: Pixels, skin: Pixels, flow: Pixels) -> Pixels:

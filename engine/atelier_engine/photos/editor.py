@@ -33,7 +33,7 @@ from atelier_engine.photos.path import Path, Stage, regions_of
 from atelier_engine.photos.reports import Reports
 from atelier_engine.photos.sitters import Inverter, Sitter
 from atelier_engine.photos.view import View
-from atelier_engine.photos.wishes import expressions_in, feelings_in, restrained
+from atelier_engine.photos.wishes import expressions_in, feelings_in, kept_by, restrained
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
@@ -93,7 +93,8 @@ class PhotoEditor:
             (to_photo, lookalike), face = carrier(index), people[index].face
             bare = self._draw(face + stage.bare) if stage.bare.any() else lookalike
             layers = self._layers(to_photo, face, stage, bare, like=[stage])
-            patches = to_photo.carry(bare._replace(regions=regions_of(stage.bare)), layers, {stage.grooming.curl: 1})
+            drawing = bare._replace(regions=regions_of(stage.bare), kept=stage.kept)
+            patches = to_photo.carry(drawing, layers, {stage.grooming.curl: 1})
             noticed.extend((index, note) for note in to_photo.notes)
             return patches
 
@@ -171,10 +172,11 @@ class PhotoEditor:
         def on_step(fraction: float, step: Step) -> None:
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
-        steps, notes = self._faces.change(left_to_draw(options, person.has_hair), face, on_step)
+        left = left_to_draw(options, person.has_hair)
+        steps, notes = self._faces.change(left, face, on_step)
         report.advance(EDIT_WORK)
         changes = [restrained(renderer.generator, options, (step - face).cpu()) for step in steps]
-        return path.taking(changes, path.before.grooming.after(options)), notes
+        return path.taking(changes, path.before.grooming.after(options), kept_by(left)), notes
 
     def _pull(self, options: EditOptions, person: Sitter, path: Path, picture: Image.Image) -> Path:
         """A new expression takes the place of the last one's pull."""
@@ -206,7 +208,8 @@ class PhotoEditor:
             pull = moving(view.place(person.frame), mix(path.before.pull, path.after.pull, ramp(done, 0, 1)))
             curls = {path.before.grooming.curl: 1 - done} | {path.after.grooming.curl: done}
             curls = curls if len(curls) > 1 else dict.fromkeys(curls, 1.0)
-            yield [*carrier.carry(Drawing(picture, first.parts.lerp(last.parts, done), edited), layers, curls), pull]
+            drawing = Drawing(picture, first.parts.lerp(last.parts, done), edited, path.after.kept)
+            yield [*carrier.carry(drawing, layers, curls), pull]
 
     def _layers(
         self, carrier: Carrier, face: Tensor, stage: Stage, bare: Drawing, like: Sequence[Stage]

@@ -33,6 +33,9 @@ from atelier_engine.photos.skull import reshaped
 from atelier_engine.photos.texture import draw_strands, grain_of_hair, quilt
 from atelier_engine.photos.trace import WIDE, Tracing, square_of, wide_frame, widen
 
+TOO_LONG = "Hair that covers the chest is not cut off, since nothing shows what lies behind it; try it tied back."
+UNDER_A_HAT = "Hair under a hat is not cut off; try a photo without it."
+
 
 class Wig(NamedTuple):
     """The look-alike's hair, in the wide frame."""
@@ -99,21 +102,24 @@ class Hair:
 
     def _dye(self, canvas: Canvas, colours: Pixels, gain: float) -> None:
         dyed = mix(self._back.clip(0, 1), colours, self._matte)
-        # Bleached hair keeps darker roots, which also hides where the hair's shadow on the skin was taken for it.
-        roots = ramp(blur(self._tracing.body * grow(self._face, 10), 3.5), 0.02, 0.5) * ramp(gain, 1.2, 1.6)
-        where = ramp(self._tracing.hair, 0, 0.1) * self._fade * (1 - 0.7 * roots)
+        # The roots keep their colour, which also hides where the hair's shadow on the skin was taken for it.
+        roots = ramp(blur(self._tracing.body * grow(self._face, 10), 3.5), 0.02, 0.5)
+        where = self._enlarged(ramp(self._tracing.hair, 0, 0.1) * self._fade * (1 - 0.75 * roots))
+        where = (where * (1 + 0.7 * (1 - where) * self._strands.drawn)).clip(0, 1)
         canvas.lay(dyed, where, mix(1, gain, ramp(self._matte, 0.7, 1)))
 
     @property
-    def is_long(self) -> bool:
-        return self._hidden.is_too_much
+    def why_not_cut(self) -> str | None:
+        return UNDER_A_HAT if self._hidden.is_under_a_hat else TOO_LONG if self._hidden.is_too_much else None
 
     @cached_property
     def _strands(self) -> Strands:
         below_eyes = ramp(places(WIDE)[0], 0.33, 0.55)
         neck = self._tracing.body * ramp(blur(self._face, 24), 0.02, 0.15)
         shadow = 0.9 * blur(np.maximum(neck, self._face), 4) + 1.1 * below_eyes * blur(np.maximum(neck, self._face), 12)
-        return Strands(self._front, self._matte, self._enlarged(shadow))
+        return Strands(
+            self._front, self._matte, self._enlarged(shadow), mean_of(resize(self._pixels, WIDE), self._face**4)
+        )
 
     def _restyle(self, canvas: Canvas, colours: Pixels, wig: Wig, change: HairChange) -> Pixels:
         """The generator's texture over both its hair and the real hair, in the real hair's light."""
@@ -149,12 +155,14 @@ class Hair:
 
     def _cut(self, canvas: Canvas, lit: Pixels, parts: Parts, is_shaved: bool) -> Pixels:
         """Erase the real hair, and draw the generator's head and neck in its place."""
-        hair, side = self._tracing.hair, len(lit)
+        hair, side = np.maximum(self._tracing.hair, self._tracing.headwear), len(lit)
         kept = parts.hair * (1 - ramp(places(SIDE)[0], 0.45, 0.55) * is_shaved)
         neck = _neck(resize(lit, SIDE), parts)
         erased = blur(self._hidden.erased, 2)
         own = shrink(ramp(self._face, 0.5, 0.9), 2) * (1 - ramp(grow(hair, 2), 0.05, 0.4))
-        ears = widen(ears_of(square_of(np.maximum(self._tracing.body, self._face)))) * (1 - ramp(hair, 0.1, 0.5))
+        ears = widen(ears_of(square_of(np.maximum(self._tracing.body, self._face) * (1 - hair)))) * (
+            1 - ramp(hair, 0.3, 0.7)
+        )
         erased *= (1 - np.maximum(own, ears)) * self._fade
         canvas.lay(self._hidden.scene(self._pixels, widen(neck)), erased)
 

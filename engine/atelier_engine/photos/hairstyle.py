@@ -1,6 +1,6 @@
 """What an edit did to the look-alike's hair, in terms that can be applied to real hair."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from atelier_engine.faces.regions import Region
 from atelier_engine.photos.dye import BLACK, Dye
 from atelier_engine.photos.maps import Pixels, blur, distance, luma, mean_of, places, ramp, shrink
-from atelier_engine.photos.parts import SIDE, Parts
+from atelier_engine.photos.parts import SIDE, Drawing, Kept, Parts
 from atelier_engine.photos.texture import doubled_angles
 
 RESTYLED, CUT_OFF = 0.22, 0.3
@@ -34,14 +34,17 @@ class HairChange:
     """How far those of each tightness show."""
 
     @classmethod
-    def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts, edited: Set[Region]) -> "HairChange":
-        if not edited & {Region.PICTURE, Region.PERSON, Region.HAIR}:
+    def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts, edited: Drawing) -> "HairChange":
+        if not edited.regions & {Region.PICTURE, Region.PERSON, Region.HAIR}:
             return cls(None)
         kept = ramp(old.hair * new.hair, 0.5, 0.9)
         dye = Dye.between(before, after, kept)
+        dyed = cls(dye.beyond(0.015) if _area(kept) > 0.01 else None)
+        if Kept.HAIRSTYLE in edited.kept:
+            return dyed
         down = places(SIDE)[0]
         cheeks = (new.face - old.face) * (np.abs(down - 0.6) < 0.15)
-        if Region.PICTURE in edited and min(_area(cheeks), _area(-cheeks)) > TURNED:
+        if Region.PICTURE in edited.regions and min(_area(cheeks), _area(-cheeks)) > TURNED:
             return cls(dye.beyond(DRIFT), is_turned=True)
 
         growth = (new.hair - old.hair) * (1 - np.maximum(old.body, new.body))  # long hair is often read as clothes
@@ -58,7 +61,7 @@ class HairChange:
         is_retextured = is_straightened or alignment < SAME_TEXTURE
         if has_grown or is_retextured:
             return cls(dye.beyond(DRIFT), is_restyled=True, is_retextured=is_retextured)
-        return cls(dye.beyond(0.015) if _area(kept) > 0.01 else None)
+        return dyed
 
 
 def _area(mask: Pixels) -> float:

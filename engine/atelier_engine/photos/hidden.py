@@ -16,12 +16,14 @@ NECK_BASE = (ABOVE + 0.98 * SIDE) / WIDE
 CHEST = NECK_BASE + 0.08
 MOST_HIDDEN = 0.04
 """Of the chest, as a share of the face's square."""
+LARGEST_BAND = 0.09
+"""Headwear up to this share of the square comes off with the hair."""
 
 
 class Hidden:
     def __init__(self, tracing: Tracing, face: Pixels, covered: Pixels) -> None:
         """`covered` is where the wide frame lies within the photo."""
-        hair, body, _ = tracing
+        hair, body = np.maximum(tracing.hair, tracing.headwear), tracing.body
         down, across = places(WIDE)
         hair, person = ramp(hair, 0.03, 0.2), ramp(body + face, 0.2, 0.6)
         could_be_clothes = (down > NECK_BASE) & (np.abs(across - 0.5) < 0.25 + down - NECK_BASE)
@@ -29,6 +31,7 @@ class Hidden:
         stray = ramp(blur(hair, 14), 0.14, 0.22) * (1 - grow(person, 5)) * ~could_be_clothes
         self.erased = np.maximum(grow(hair, 6), stray)
         self.is_too_much = float((hair * covered * (down > CHEST)).sum()) > MOST_HIDDEN * SIDE**2
+        self.is_under_a_hat = float(tracing.headwear.sum()) > LARGEST_BAND * SIDE**2
         self._body = body * (down > NECK_BASE - 0.04)
         self._background = covered * (1 - grow(np.maximum(self.erased, person), 5)) * ~could_be_clothes
         self._torso = covered * shrink(ramp(self._body, 0.5, 0.9), 3) * (1 - self.erased) * (1 - ramp(face, 0.2, 0.6))

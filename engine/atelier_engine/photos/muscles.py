@@ -60,6 +60,7 @@ MOUTH = (
     Tug(Anchor.MOUTH_CORNER, -0.4 + 0.1j, 0.22 + 0.2j, -0.018j),
 )
 """Corners down, and chin up."""
+RAISED_BROWS = (Tug(Anchor.EYE, -0.05 - 0.24j, 0.3 + 0.15j, -0.06j),)
 
 
 def find_pull(
@@ -68,13 +69,13 @@ def find_pull(
     picture: Image.Image,
     frame: Frame,
     skin: Pixels,
-    wishes: Mapping[Wish, tuple[float, float]],
+    wishes: Mapping[Wish, tuple[float, float, float]],
 ) -> Pixels:
     """The flow over the face's square that takes it further towards wishes from `feelings_in`. Only `skin` moves."""
     square = frame.crop(picture, CLIP_SIDE)
     landmarks = _landmarks_in(square, detector)
     within = resize(ramp(blur(skin, 5), 0.35, 0.9), FLOW_SIDE)
-    brows, mouth = (within * _flow_of(tugs, landmarks) for tugs in (BROWS, MOUTH))
+    brows, mouth, raised = (within * _flow_of(tugs, landmarks) for tugs in (BROWS, MOUTH, RAISED_BROWS))
 
     place = kit.generator.device.place
     trials = [as_batch(warp(square, way * flow), place) for flow in (brows, mouth) for way in (1, -1)]
@@ -82,10 +83,10 @@ def find_pull(
     shown = seen @ sum(take_aim(kit, wish).meaning for wish in wishes)
     # A face that answers strongly gets less, since every pull costs some likeness.
     amounts = (WANTED / (shown[::2] - shown[1::2]).abs().clamp_min(1e-6).numpy()).clip(LEAST, MOST)
-    if glasses_in(kit, seen.mean(0)) > WEARS_GLASSES:
-        amounts = np.array([BEHIND_GLASSES, MOST])
-    for_brows, for_mouth = amounts * np.mean([wish.degree * np.array(pulls) for wish, pulls in wishes.items()], axis=0)
-    return as_map(for_brows * brows + for_mouth * mouth)
+    wears_glasses = glasses_in(kit, seen.mean(0)) > WEARS_GLASSES
+    amounts = np.array([BEHIND_GLASSES, MOST, BEHIND_GLASSES] if wears_glasses else [*amounts, 1])
+    amounts *= np.mean([wish.degree * np.array(pulls) for wish, pulls in wishes.items()], axis=0)
+    return as_map(np.tensordot(amounts, [brows, mouth, raised], 1))
 
 
 def _landmarks_in(square: Pixels, detector: FaceDetector) -> Sequence[complex]:

@@ -1,5 +1,6 @@
 """What each pixel of a face's square shows."""
 
+from enum import IntFlag
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,15 @@ class Parts(NamedTuple):
         return Parts(*(warp(part, flow).clip(0, 1) for part in self))
 
 
+class Kept(IntFlag):
+    """What no wish was for, so that any change to it is the generator's own idea."""
+
+    NOTHING = 0
+    COMPLEXION = 1
+    HAIRSTYLE = 2
+    ALL = 3
+
+
 class Drawing(NamedTuple):
     """A generated face."""
 
@@ -40,13 +50,18 @@ class Drawing(NamedTuple):
     parts: Tensor
     regions: frozenset[Region] = frozenset(Region)
     """Where it may differ from the look-alike on purpose."""
+    kept: Kept = Kept.NOTHING
 
 
 def ears_of(face: Pixels) -> Pixels:
     """What stands out from the sides of a face's mask."""
     down, across = places(SIDE)
     face = ramp(face, 0.3, 0.6)
-    beside = ramp(np.abs(across - 0.5), 0.15, 0.2) * ramp(down, 0.38, 0.43) * (1 - ramp(down, 0.66, 0.72))
+    beside = (
+        ramp(np.abs(across - 0.5), 0.15, 0.2)
+        * ramp(down + 0.6 * (np.abs(across - 0.5) - 0.2).clip(0), 0.38, 0.43)
+        * (1 - ramp(down, 0.66, 0.72))
+    )
     return beside * face * (1 - blur(grow(shrink(face, 40), 40), 2))
 
 

@@ -13,6 +13,7 @@ from atelier_engine.faces.render import edited_regions, stripped
 from atelier_engine.photos.grooming import Grooming
 from atelier_engine.photos.maps import Pixels
 from atelier_engine.photos.muscles import FLOW_SIDE
+from atelier_engine.photos.parts import Kept
 from atelier_engine.run import State
 
 
@@ -23,6 +24,7 @@ class Stage(NamedTuple):
     grooming: Grooming
     pull: Pixels
     """The muscles' flow over the face's square."""
+    kept: Kept
 
     @property
     def is_drawn(self) -> bool:
@@ -54,14 +56,13 @@ class Path:
     @classmethod
     def begin(cls, face: Tensor) -> "Path":
         still = np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
-        unchanged = Stage(torch.zeros_like(face), Grooming(), still)
+        unchanged = Stage(torch.zeros_like(face), Grooming(), still, Kept.ALL)
         return cls(unchanged, unchanged)
 
     @classmethod
     def of(cls, state: State) -> "Path":
-        before, after = map(
-            Stage, state["offsets"], map(Grooming.of, state["groomings"].numpy()), state["pulls"].numpy()
-        )
+        groomings, pulls = map(Grooming.of, state["groomings"].numpy()), state["pulls"].numpy()
+        before, after = map(Stage, state["offsets"], groomings, pulls, map(Kept, state["kept"].tolist()))
         return cls(before, after, tuple(state.get("steps", ())))
 
     @property
@@ -69,6 +70,7 @@ class Path:
         state = {
             "offsets": torch.stack([self.before.offset, self.after.offset]),
             "groomings": torch.from_numpy(np.stack([self.before.grooming.numbers, self.after.grooming.numbers])),
+            "kept": torch.tensor([self.before.kept, self.after.kept]),
             "pulls": torch.from_numpy(np.stack([self.before.pull, self.after.pull])),
         }
         return state | ({"steps": torch.stack(self.steps)} if self.steps else {})
@@ -77,10 +79,11 @@ class Path:
         """An edit that begins where this one ends, and has yet to change anything."""
         return Path(self.after, self.after)
 
-    def taking(self, changes: Sequence[Tensor], grooming: Grooming) -> "Path":
+    def taking(self, changes: Sequence[Tensor], grooming: Grooming, kept: Kept) -> "Path":
         """`changes` lead from the face as it was, to any saved steps and then to the finished edit."""
         *steps, last = (self.before.offset + change for change in changes)
-        return Path(self.before, Stage(last, grooming, self.before.pull), tuple(steps))
+        after = Stage(last, grooming, self.before.pull, self.before.kept & kept)
+        return Path(self.before, after, tuple(steps))
 
 
 def regions_of(offset: Tensor) -> frozenset[Region]:

@@ -1,0 +1,43 @@
+"""Takes back what comes unasked with age or an expression: sallow skin, pink lips, gashes and a bleached beard."""
+
+import numpy as np
+
+from atelier_engine.photos.maps import Pixels, blur, distance, grow, luma, mean_of, places, ramp, resize, shrink
+from atelier_engine.photos.parts import SIDE
+
+DARK = 0.06
+"""Added before ratios of colours, which mean little in the dark."""
+OWN_HUE = 0.85
+DEEPEST_CREASE = 0.1
+"""In log brightness, on the outer cheeks, where a deeper one looks like a scar."""
+
+
+def with_own_complexion(carried: Pixels, real: Pixels, face: Pixels) -> Pixels:
+    """`carried` in the hues of `real`, wherever it still shows the same thing."""
+    change, (down, across) = _logs(carried) - _logs(real), places(SIDE)
+    shade = luma(change)
+    is_new = blur(grow(ramp(np.abs(blur(shade - mean_of(shade, _skin(face)), 1.2)), 0.22, 0.45), 2), 1.5)
+    stain = blur(change - shade, 1.2) * OWN_HUE * (1 - is_new)
+    creases = np.minimum(blur(shade, 0.8) - blur(shade, 6), 0)
+    gashes = creases - DEEPEST_CREASE * np.tanh(creases / DEEPEST_CREASE)
+    stain += gashes * ramp(np.abs(across - 0.5), 0.15, 0.19) * ramp(down, 0.53, 0.58)
+    return (carried + DARK) * resize(np.exp(-stain), len(real)) - DARK
+
+
+def real_beard(real: Pixels, face: Pixels) -> Pixels:
+    """What is dark and rough around the mouth."""
+    logs, (down, across) = _logs(real), places(SIDE)
+    shades = luma(logs)
+    cheeks = mean_of(shades, _skin(face) * (np.abs(down - 0.57) < 0.05))
+    is_beard = ramp(cheeks - blur(shades, 3), 0.15, 0.4) * ramp(distance(logs, blur(logs, 1), 3), 0.03, 0.055)
+    jaw = ramp(down, 0.63, 0.68) * ramp(np.hypot((across - 0.5) / 0.13, (down - 0.755) / 0.05), 0.8, 1.1)
+    is_bearded = ramp(mean_of(is_beard, jaw * _skin(face)), 0.25, 0.45)
+    return blur(grow(is_beard * jaw, 7), 3) * jaw * is_bearded
+
+
+def _logs(pixels: Pixels) -> Pixels:
+    return np.log(resize(pixels, SIDE).clip(0) + DARK)
+
+
+def _skin(face: Pixels) -> Pixels:
+    return shrink(ramp(face, 0.5, 0.9), 4) + 1e-6
