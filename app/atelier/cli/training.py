@@ -40,6 +40,10 @@ def register(add_command: AddCommand) -> None:
     parser.add_argument("--minutes", metavar="X", type=float)
     parser.set_defaults(learn=_encoder)
 
+    parser = lessons.add_parser("segmenter", help="Learn to tell hair, bodies and hats apart in photos")
+    parser.add_argument("--faces", metavar="N", type=int, help="how many faces to learn from")
+    parser.set_defaults(learn=_segmenter)
+
 
 def train(arguments: Namespace) -> None:
     for name in ("steps", "faces", "minutes"):
@@ -80,3 +84,10 @@ def _encoder(arguments: Namespace, engines: "Engines", on_progress: "OnProgress"
     from atelier_engine.training.encoder import train_encoder
 
     return [train_encoder(engines.editor.kit, engines.models, minutes=arguments.minutes, on_progress=on_progress)]
+
+
+def _segmenter(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
+    from atelier_engine.training.segmenter import FACES, train_segmenter
+
+    faces = arguments.faces or FACES
+    return [train_segmenter(engines.editor.kit, engines.models, faces=faces, on_progress=on_progress)]

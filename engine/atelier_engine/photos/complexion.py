@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, blur, distance, grow, luma, mean_of, places, ramp, resize, shrink
+from atelier_engine.photos.maps import Pixels, as_map, blur, distance, grow, luma, mean_of, places, ramp, resize, shrink
 from atelier_engine.photos.parts import SIDE
 
 DARK = 0.06
@@ -36,7 +36,7 @@ def real_beard(real: Pixels, face: Pixels) -> Pixels:
 
 
 def _logs(pixels: Pixels) -> Pixels:
-    return np.log(resize(pixels, SIDE).clip(0) + DARK)
+    return as_map(np.log(resize(pixels, SIDE).clip(0) + DARK))
 
 
 def _skin(face: Pixels) -> Pixels:

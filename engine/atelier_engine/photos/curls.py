@@ -14,7 +14,6 @@ CROWN = 0.5 + 0.14j
 POINTS, HAIRS = 28, 64
 """Along a lock, and in it."""
 STRAYS = 0.15
-FINENESS = 2048
 
 
 class Cut(NamedTuple):
@@ -35,7 +34,7 @@ LONG = Cut(locks=950, length=0.23, pitch=0.08, veer=0.08, volume=0.016)
 
 
 def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[Pixels, Pixels]:
-    """The wide frame's pixels with the curls on them, in the light and colours of the hair in `matte`; and their cover."""
+    """The wide frame's pixels with the curls on them, in the light of the hair in `matte`; and their cover."""
     side, scale = len(pixels), len(pixels) / WIDE
     core = resize(ramp(blur(matte, 2 * scale), 0.75, 1) + 1e-4 * matte, WIDE) + 1e-9
     colours = resize(pixels, WIDE)
@@ -113,7 +112,7 @@ def wound(hair: Pixels, face: Pixels, tightness: float, side: int) -> Drawn:
     is_there = sample(ramp(region, 0.2, 0.8), guide) > random.random(in_ribbon.shape, np.float32)
     is_there = is_there & (along > 0.1 * np.abs(by_hair())) & (along < 1 - 0.12 * np.abs(by_hair()))
     depth = np.where(is_there, depth.clip(0.01), -1)
-    return draw(paths.reshape(-1, POINTS), depth.reshape(-1, POINTS), shade.reshape(-1, POINTS), side, FINENESS)
+    return draw(paths.reshape(-1, POINTS), depth.reshape(-1, POINTS), shade.reshape(-1, POINTS), side)
 
 
 def _fall(off_face: Pixels) -> Points:

@@ -72,8 +72,9 @@ class Grooming(NamedTuple):
             named = (swatch for wish in grown for words, swatch in SWATCHES.items() if wish.mentions(words))
             dye = next(map(_dye, named), 0 * dye)
         growth = growth + options.beard / MOST * (1 if options.beard > 0 else growth)
-        curl, growth = (mix(was, now, options.strength) for was, now in ((self.curl, curl), (self.growth, growth)))
-        return Grooming(float(np.clip(curl, 0, 2)), growth.clip(0, LONGEST), dye if options.strength else self.dye)
+        curl = min(max(self.curl + options.strength * (curl - self.curl), 0), 2)
+        growth = mix(self.growth, growth, options.strength).clip(0, LONGEST)
+        return Grooming(curl, growth, dye if options.strength else self.dye)
 
 
 def left_to_draw(options: EditOptions, has_hair: bool) -> EditOptions:

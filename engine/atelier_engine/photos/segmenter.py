@@ -1,15 +1,13 @@
-"""Tells hair, skin, clothes, hats and background apart in any photo, by a linear map of DINOv2's features."""
+"""Tells hair, body, hats and background apart in any photo, by a linear map of DINOv2's features."""
 
-from typing import NamedTuple
+from enum import IntEnum
 
 import cv2
-import numpy as np
 import torch.nn.functional as F
 from safetensors.torch import load_file
 from torch import Tensor
 
 from atelier_engine.faces.library import Library
-from atelier_engine.faces.regions import Part
 from atelier_engine.photos.dino import Dino
 from atelier_engine.photos.encoder import SHIPPED
 from atelier_engine.photos.maps import Pixels, as_batch, as_map
@@ -17,18 +15,14 @@ from atelier_engine.photos.maps import Pixels, as_batch, as_map
 SEGMENTER = "segmenter"
 GRID = 48
 """The patches along a side."""
-HEADWEAR = len(Part)
-"""Its channel, after those of the parts."""
 
 
-class Segments(NamedTuple):
-    """[GRID, GRID, 1] scores, which are about 1 where a patch surely shows that."""
-
-    background: Pixels
-    hair: Pixels
-    face: Pixels
-    body: Pixels
-    headwear: Pixels
+class Segment(IntEnum):
+    BACKGROUND = 0
+    HAIR = 1
+    BODY = 2
+    """The face, neck and clothes."""
+    HEADWEAR = 3
 
 
 class Segmenter:
@@ -36,9 +30,9 @@ class Segmenter:
         self._dino = dino
         self._weights = library.load(SEGMENTER) or load_file(SHIPPED / f"{SEGMENTER}.safetensors")
 
-    def read(self, pixels: Pixels) -> tuple[Segments, Tensor]:
-        """Also the features, row by row. `pixels` is `PATCH * GRID` wide."""
+    def read(self, pixels: Pixels) -> tuple[Pixels, Tensor]:
+        """[GRID, GRID, len(Segment)] scores from 0 to 1, and the features. `pixels` is `PATCH * GRID` wide."""
         features = self._dino.features(as_batch(pixels, self._dino.device.place)).cpu()
-        scores = F.linear(features, **self._weights).T.unflatten(1, (GRID, GRID)).contiguous().numpy()
+        scores = F.linear(features, **self._weights).unflatten(0, (GRID, GRID)).clamp(0, 1).numpy()
         # DINOv2 keeps notes on the whole picture in a few stray patches.
-        return Segments(*(as_map(np.clip(cv2.medianBlur(score, 3), 0, 1)) for score in scores)), features
+        return as_map(cv2.medianBlur(scores, 3)), features

@@ -12,19 +12,10 @@ from torch import Tensor
 
 from atelier_engine.photos.dino import PATCH
 from atelier_engine.photos.frame import Frame
-from atelier_engine.photos.maps import (
-    Pixels,
-    as_map,
-    grow,
-    mix,
-    places,
-    ramp,
-    resize,
-    shrink,
-)
+from atelier_engine.photos.maps import Pixels, as_map, grow, mix, places, ramp, resize, shrink
 from atelier_engine.photos.matting import settle, solve_matte, thinned, with_wisps
 from atelier_engine.photos.parts import SIDE
-from atelier_engine.photos.segmenter import GRID, Segmenter, Segments
+from atelier_engine.photos.segmenter import GRID, Segment, Segmenter
 
 WIDE = 2 * SIDE
 ABOVE, BESIDE = SIDE // 4, SIDE // 2
@@ -63,9 +54,8 @@ def trace(segmenter: Segmenter, photo: Image.Image, frame: Frame, room: Pixels) 
     """`room` is from `room_of`."""
     wide = wide_frame(frame)
     pixels = wide.crop(photo, PATCH * GRID)
-    segments, features = segmenter.read(pixels)
-    scores = resize(_adapted(segments, features, wide.coverage(photo.size, GRID)), SIDE)
-    _, hair, body, headwear = np.split(resize(settle(resize(pixels, SIDE), scores), WIDE), 4, axis=2)
+    scores = resize(_adapted(*segmenter.read(pixels), wide.coverage(photo.size, GRID)), SIDE)
+    _, hair, body, headwear = np.split(resize(settle(resize(pixels, SIDE), scores), WIDE), len(Segment), axis=2)
     pixels, headwear = resize(pixels, WIDE), _on_the_head(ramp(headwear, 0.3, 0.7))
 
     guess = _on_the_head(ramp(hair, 0.1, 0.9))
@@ -84,11 +74,10 @@ def room_of(frame: Frame, others: Sequence[Frame]) -> Pixels:
     return ramp(np.minimum.reduce([own + 1, *rest]) - own, -0.06, 0.06)
 
 
-def _adapted(segments: Segments, features: Tensor, covered: Pixels) -> Pixels:
+def _adapted(scores: Pixels, features: Tensor, covered: Pixels) -> Pixels:
     """The scores, once kernel ridge regression has learned from the surest of them how this photo's parts look."""
     features = F.normalize(features - features.mean(0), dim=1)
-    scores = np.dstack([segments.background, segments.hair, segments.face + segments.body, segments.headwear])
-    *_, second, best = np.split(np.sort(scores, axis=2), 4, axis=2)
+    *_, second, best = np.split(np.sort(scores, axis=2), len(Segment), axis=2)
     trust = torch.from_numpy(ramp(best - second, 0.15, 0.6) * covered).flatten()
     is_known = trust > 0.1
     likeness = torch.exp(SHARPNESS * (features @ features[is_known].T - 1))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 from safetensors.torch import load, save
 from scipy.ndimage import binary_dilation, binary_opening
 
@@ -136,7 +136,7 @@ def test_a_cancelled_edit_leaves_the_editor_sound(again, first):
             raise CancelledError
 
     with pytest.raises(CancelledError):
-        again(EditOptions(prompt="a beard"), on_progress=cancel)
+        again(EditOptions(prompt="happy"), on_progress=cancel)
     assert again(LIPSTICK).picture.tobytes() == first.picture.tobytes()
 
 
@@ -175,6 +175,25 @@ def test_a_beard_and_other_edits_leave_each_other_alone(editor, astronaut, again
     assert redness(both.picture) > redness(bearded.picture) + 8
     shaven, _, grown = editor.morph(astronaut, bearded.state, inversion=first.inversion, frames=3, size=192)
     assert change(shaven, grown).max() > 40
+
+
+def test_curls_are_kept_through_a_later_edit_and_fade_in_with_the_video(editor, astronaut, again, first):
+    curly = again(EditOptions(prompt="curly hair"))
+    changed = change(astronaut, curly.picture)
+    assert changed[HAIR].mean() > 10
+    assert not any(changed[part].any() for part in (MOUTH, COLLAR))
+    both = editor.edit(astronaut, LIPSTICK, inversion=curly.inversion, start=load(save(dict(curly.state))))
+    assert change(curly.picture, both.picture)[HAIR].mean() < 1
+    straight, half, whole = editor.morph(astronaut, curly.state, inversion=curly.inversion, frames=3, size=192)
+    assert 0 < change(straight, half).sum() < change(straight, whole).sum()
+
+
+def test_a_hat_is_not_dyed_with_the_hair(editor, astronaut, first):
+    hatted = astronaut.copy()
+    ImageDraw.Draw(hatted).chord((160, 5, 295, 135), 180, 360, fill=(25, 30, 45))
+    dyed = editor.edit(hatted, EditOptions(prompt="purple hair", method="direction"), inversion=first.inversion)
+    assert change(hatted, dyed.picture)[HAIR].mean() < 2
+    assert change(hatted, dyed.picture)[80:105, 160:175].mean() > 5
 
 
 def test_saved_steps_are_kept_for_the_video(again, first):

@@ -5,13 +5,16 @@ import pytest
 import torch
 
 from atelier_engine.faces.regions import Region
-from atelier_engine.photos.carry import TOO_LONG, Carrier
+from atelier_engine.photos.beard import Beard
+from atelier_engine.photos.carry import Carrier
 from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.grooming import Grooming
+from atelier_engine.photos.hair import TOO_LONG, UNDER_A_HAT
 from atelier_engine.photos.hairstyle import HairChange
 from atelier_engine.photos.hidden import fill
-from atelier_engine.photos.maps import as_map, as_picture, blur, grow, luma, mix, places, shrink
-from atelier_engine.photos.matting import snap, solve_matte, unmix
-from atelier_engine.photos.parts import Drawing, Parts
+from atelier_engine.photos.maps import as_map, as_picture, blur, grow, luma, mix, places, resize, shrink
+from atelier_engine.photos.matting import settle, snap, solve_matte, unmix
+from atelier_engine.photos.parts import Drawing, Kept, Parts
 from atelier_engine.photos.patch import apply_all
 from atelier_engine.photos.trace import WIDE, Tracing, square_of
 
@@ -29,6 +32,7 @@ def oval(down, height, width):
 
 
 FACE, SCALP = oval(215, 85, 62), oval(175, 75, 62)
+LIPS = oval(256, 7, 22)
 SHORT = oval(160, 85, 85) * (1 - FACE) * (DOWN < 200)
 LONG = oval(270, 195, 100) * (1 - FACE) * (1 - oval(400, 120, 30))
 
@@ -46,15 +50,25 @@ def drawing(hair, colour=BROWN, face=FACE, **texture):
     return Drawing(picture, torch.from_numpy(square_of(shares)).permute(2, 0, 1)[None])
 
 
-def carried(hair, edited, colour=BROWN):
-    photo, lookalike = as_picture(scene(hair, colour)), drawing(hair, colour)
-    carrier = Carrier(photo, FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(hair, FACE))
-    return as_map(photo) / 255, as_map(apply_all(photo, carrier.carry(edited))) / 255, carrier.notes
+def carried(hair, edited, colour=BROWN, *, hat=0 * FACE, curl=0):
+    photo, lookalike = as_picture(mix(scene(hair, colour), GRASS, hat)), drawing(hair, colour)
+    tracing = Tracing(hair * (1 - hat), FACE * (1 - hat), hat)
+    carrier = Carrier(photo, FRAME, Parts.of(lookalike.parts), lookalike, lambda: tracing)
+    return as_map(photo) / 255, as_map(apply_all(photo, carrier.carry(edited, curls={curl: 1}))) / 255, carrier.notes
 
 
-def hair_change(drawings, region):
+def bearded(growth, colour=BROWN, tone=None, lips=LIPS):
+    face = mix(scene(SHORT, colour), np.float32((0.8, 0.35, 0.4)), lips)
+    photo = as_picture(face if tone is None else luma(face) * np.float32(tone))
+    lookalike = drawing(SHORT, colour)._replace(picture=as_picture(square_of(as_map(photo) / 255)))
+    carrier = Carrier(photo, FRAME, Parts.of(lookalike.parts), lookalike, trace=None)
+    beard = Beard(np.float32(growth), Grooming().dye, square_of(lips))
+    return as_map(photo) / 255, as_map(apply_all(photo, carrier.carry(lookalike, [beard]))) / 255
+
+
+def hair_change(drawings, region, kept=Kept.NOTHING):
     pixels, parts = ([as_map(d.picture) / 255 for d in drawings], [Parts.of(d.parts) for d in drawings])
-    return HairChange.between(*pixels, *parts, {region})
+    return HairChange.between(*pixels, *parts, drawings[1]._replace(regions={region}, kept=kept))
 
 
 def within(pixels, mask):
@@ -65,6 +79,12 @@ def test_a_rough_mask_snaps_to_the_edge_of_the_colours():
     pixels, rough = scene(LONG), blur(grow(LONG, 3), 3)
     matte = solve_matte(pixels, snap(pixels, rough), np.full_like(rough, 0.05))
     assert np.abs(matte - LONG).sum() < 0.3 * np.abs(rough - LONG).sum()
+
+
+def test_blurry_scores_settle_on_the_edges_of_the_colours():
+    parts = resize(np.dstack([1 - LONG - FACE, LONG, FACE]), 128)
+    rough = np.roll(blur(parts, 2), 1, axis=1)
+    assert np.abs(settle(resize(scene(LONG), 128), rough) - parts).sum() < 0.4 * np.abs(rough - parts).sum()
 
 
 def test_mixed_colours_are_parted():
@@ -89,6 +109,7 @@ def test_dyes_curls_and_cuts_are_told_apart(edited, expected):
     change = hair_change(drawings, Region.HAIR)
     assert (change.dye is not None, change.is_restyled, change.is_cut_off) == expected
     assert hair_change(drawings, Region.FACE) == HairChange(None)
+    assert not hair_change(drawings, Region.HAIR, Kept.HAIRSTYLE).is_restyled
 
 
 def test_a_head_that_only_lost_its_hair_is_not_taken_to_have_turned():
@@ -106,19 +127,22 @@ def test_grey_hair_loses_its_blue_rinse_and_blue_hair_stays_blue(colour, is_blue
 
 @pytest.mark.parametrize("colour", [BROWN, BLACK])
 @pytest.mark.parametrize("tone", [None, (1, 1, 1), (1.1, 0.97, 0.8)], ids=["colour", "grey", "sepia"])
-def test_pale_whiskers_become_a_beard_as_dark_as_the_hair_around_the_real_lips(colour, tone):
-    lips, jaw = oval(256, 7, 22), FACE * (DOWN > 240)
-    face = mix(scene(SHORT, colour), np.float32((0.8, 0.35, 0.4)), lips)
-    face = face if tone is None else luma(face) * np.float32(tone)
-    whiskers = face * (1 + 0.06 * jaw * np.random.default_rng(1).standard_normal(jaw.shape, np.float32))
-    lookalike = drawing(SHORT, colour)._replace(picture=as_picture(square_of(face)))
-    carrier = Carrier(as_picture(face), FRAME, Parts.of(lookalike.parts), lookalike, lambda: Tracing(SHORT, FACE))
-    beard = carrier.beard(lookalike, lookalike._replace(picture=as_picture(square_of(whiskers))))
-    result = as_map(apply_all(as_picture(face), carrier.carry(lookalike, [beard]))) / 255
-
-    chin = within(result, shrink(jaw, 6) * (DOWN > 275)).mean(0)
+def test_a_beard_is_as_dark_as_the_hair_and_grows_around_the_real_lips(colour, tone):
+    face, result = bearded((1, 1, 1), colour, tone)
+    chin = within(result, shrink(FACE, 6) * (DOWN > 280)).mean(0)
     assert np.abs(chin - colour).max() < np.abs(chin - SKIN).max()
-    assert np.abs(within(result - face, shrink(lips, 3) + FACE * (DOWN < 205))).max() < 0.03
+    assert np.abs(within(result - face, shrink(LIPS, 4) + FACE * (DOWN < 180))).max() < 0.08
+
+
+def test_a_moustache_leaves_the_chin_bare():
+    face, result = bearded((1, 0, 0))
+    assert within(face - result, oval(243, 3, 14)).mean() > 0.15
+    assert not within(face - result, FACE * (DOWN > 285)).any()
+
+
+def test_a_beard_grows_though_no_mouth_is_found():
+    face, result = bearded((1, 1, 1), lips=0 * LIPS)
+    assert within(face - result, shrink(FACE, 6) * (DOWN > 280)).mean() > 0.2
 
 
 @pytest.mark.parametrize("colour", [BROWN, BLACK])
@@ -130,7 +154,28 @@ def test_dye_reaches_the_ends_with_strands_and_spills_nowhere(colour):
     assert np.abs(within(result - photo, 1 - grow(LONG, 3))).max() < 0.02
 
 
-def test_curls_go_on_below_the_generators_square():
+def test_curls_cover_the_whole_length_in_its_colour_and_spare_the_face_and_a_hat():
+    hat = oval(110, 45, 80)
+    photo, result, _ = carried(LONG, drawing(LONG), hat=hat, curl=1)
+    ends = shrink(LONG, 3) * (DOWN > 330)
+    assert within(np.diff(result, axis=0), ends[1:]).std() > 0.02
+    assert within(result, ends).mean(0) == pytest.approx(BROWN, abs=0.05)
+    assert not within(
+        result - photo, shrink(FACE, 20) + shrink(hat, 6) + 1 - grow(LONG + FACE + hat, 45).clip(0, 1)
+    ).any()
+
+
+def test_a_hat_is_neither_dyed_nor_cut():
+    hat = oval(110, 45, 80)
+    photo, result, _ = carried(SHORT, drawing(SHORT, BLOND), hat=hat)
+    assert np.abs(within(result - photo, shrink(hat, 3))).max() < 0.02
+    assert within(result - photo, shrink(SHORT * (1 - hat), 3)).mean() > 0.1
+    photo, result, notes = carried(SHORT, drawing(0 * SHORT, face=np.maximum(FACE, SCALP)), hat=hat)
+    assert np.abs(within(result - photo, shrink(hat, 3))).max() < 0.02
+    assert notes == [UNDER_A_HAT]
+
+
+def test_a_new_texture_goes_on_below_the_generators_square():
     photo, result, _ = carried(LONG, drawing(LONG, is_curly=True))
     ends = (shrink(LONG, 3) * (DOWN > 330))[1:]
     assert within(np.diff(photo, axis=0), ends).std() == 0

@@ -1,8 +1,9 @@
-"""Lipstick and eyes on a made-up face, which need no model."""
+"""Lipstick, eyes and the complexion on a made-up face, which need no model."""
 
 import numpy as np
 import pytest
 
+from atelier_engine.photos.complexion import real_beard, with_own_complexion
 from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.lips import Lipstick
 from atelier_engine.photos.maps import as_map, grow, mean_of, mix, places, shrink
@@ -54,3 +55,17 @@ def test_the_real_lashes_show_behind_clear_glasses_and_not_behind_dark_ones():
     real = mix(bare, 0.05, lashes)
     assert mean_of(laid(Eyes(iris, realness=1), bare, real), lashes).max() < 0.2
     assert laid(Eyes(iris, realness=1), 0.2 * bare, real).max() < 0.2
+
+
+def test_sallow_skin_gets_its_hue_back_and_new_teeth_stay_white():
+    real, teeth = mix(SKIN, PINK, oval(190, 12, 30)), oval(190, 7, 20)
+    mended = with_own_complexion(mix(real * np.float32((0.97, 1.04, 0.88)), WHITE, teeth), real, EVERYWHERE)
+    assert mended[60, 128] == pytest.approx(SKIN, abs=0.02)
+    assert mean_of(mended, shrink(teeth, 2)) == pytest.approx(WHITE, abs=0.02)
+
+
+def test_a_real_beard_is_told_from_a_shadow():
+    jaw = oval(215, 45, 70)
+    whiskers = np.random.default_rng(0).lognormal(0, 0.3, jaw.shape).astype(np.float32)
+    assert real_beard(mix(SKIN, BROWN * whiskers, jaw), EVERYWHERE)[225, 128] > 0.9
+    assert not real_beard(mix(SKIN, BROWN, jaw), EVERYWHERE).any()

@@ -7,14 +7,17 @@ from atelier_engine.errors import ModelError
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.library import Library
 from atelier_engine.faces.regions import Part
-from atelier_engine.models.catalogue import CLIP
+from atelier_engine.models.catalogue import CLIP, DINOV2
 from atelier_engine.models.store import ModelStore
+from atelier_engine.photos.dino import PATCH, Dino
 from atelier_engine.photos.encoder import ENCODER, Encoder
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.maps import as_picture
 from atelier_engine.photos.network import DRIFT_UNIT
+from atelier_engine.photos.segmenter import GRID, Segment, Segmenter
 from atelier_engine.training.degrade import Degrader, displace, drifted_places
 from atelier_engine.training.encoder import UNFINISHED, train_encoder
+from atelier_engine.training.segmenter import train_segmenter
 from atelier_engine.training.tables import FEWEST_FACES, train_tables
 from tests.support.stylegan2 import random_checkpoint
 
@@ -61,6 +64,19 @@ def test_a_newly_trained_encoder_is_used_in_place_of_the_shipped_one(faces, mode
     assert trained.isfinite().all()
     assert all(part.isfinite().all() and part.any() for part in Encoder(kit).correction)
     assert not torch.allclose(trained, shipped)
+
+
+@pytest.mark.models
+def test_a_segmenter_trained_on_generated_faces_finds_real_hair(faces, model_store, device, astronaut, tmp_path):
+    kit = replace(faces.kit, library=Library(tmp_path, faces.kit.generator.name))
+    dino, pixels = Dino(model_store.path(DINOV2), device), Frame(224 + 170j, 170).crop(astronaut, PATCH * GRID)
+    shipped, _ = Segmenter(dino, kit.library).read(pixels)
+    train_segmenter(kit, model_store, faces=8)
+    trained, _ = Segmenter(dino, kit.library).read(pixels)
+    assert (trained != shipped).any()
+    for scores in (shipped, trained):
+        found = [scores[place].argmax() for place in ((6, 24), (18, 24), (8, 40))]
+        assert found == [Segment.HAIR, Segment.BODY, Segment.BACKGROUND]
 
 
 @pytest.mark.models

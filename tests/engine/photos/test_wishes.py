@@ -1,26 +1,52 @@
 import pytest
 
 from atelier_engine.faces.options import EditOptions
-from atelier_engine.photos.wishes import BeardChange, beard_change, feelings_in, with_sliders
+from atelier_engine.photos.grooming import Grooming, left_to_draw
+from atelier_engine.photos.parts import Kept
+from atelier_engine.photos.wishes import feelings_in, kept_by
 
 
-def test_plain_glasses_and_beards_go_to_the_sliders_and_the_rest_stays_in_the_prompt():
-    options = with_sliders(EditOptions(prompt="Give him glasses, a beard and no smile"))
-    assert options == EditOptions(prompt="no smile", glasses=2, beard=2)
+def groomed(*edits):
+    grooming = Grooming()
+    for edit in edits:
+        options = EditOptions(prompt=edit) if isinstance(edit, str) else EditOptions(**edit)
+        grooming = Grooming.of(grooming.after(options).numbers)
+    return grooming
+
+
+def test_plain_glasses_go_to_their_slider_and_the_rest_stays_in_the_prompt():
+    options = left_to_draw(EditOptions(prompt="Give him glasses, a beard and no smile"), has_hair=True)
+    assert options == EditOptions(prompt="no smile", glasses=2)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "left"),
+    [
+        ("A person with curly hair", ""),
+        ("a long white beard and curls", ""),
+        ("curly blond hair", "blond hair"),
+        ("long wavy hair", "long hair"),
+        ("a braided beard", "a braided beard"),
+    ],
+)
+def test_the_generator_draws_what_single_hairs_cannot(prompt, left):
+    assert left_to_draw(EditOptions(prompt=prompt), has_hair=True).prompt == left
 
 
 @pytest.mark.parametrize(
     "asked",
     [
         {"prompt": "no glasses"},
-        {"prompt": "sunglasses and a long beard"},
+        {"prompt": "sunglasses and no beard"},
+        {"prompt": "clean-shaven"},
+        {"prompt": "curly hair"},
         {"prompt": "glasses", "method": "optimise"},
-        {"prompt": "glasses", "steps": 30},
+        {"prompt": "a beard", "steps": 30},
         {"prompt": "glasses", "guided": False},
     ],
 )
-def test_other_wishes_and_chosen_methods_are_left_alone(asked):
-    assert with_sliders(EditOptions(**asked)) == EditOptions(**asked)
+def test_other_wishes_chosen_methods_and_curls_on_a_bald_head_are_left_to_it(asked):
+    assert left_to_draw(EditOptions(**asked), has_hair=False) == EditOptions(**asked)
 
 
 @pytest.mark.parametrize(
@@ -30,30 +56,67 @@ def test_other_wishes_and_chosen_methods_are_left_alone(asked):
         ("crying, with red hair", [1]),
         ("angry", [-1]),
         ("not sad", []),
-        ("surprised", []),
+        ("surprised", [0]),
         ("the saddest face", [1]),
         ("tears of joy", []),
     ],
 )
 def test_feelings_tilt_the_brows_their_own_way(prompt, brows):
-    assert [tilt / abs(tilt) for tilt, _ in feelings_in(EditOptions(prompt=prompt)).values()] == brows
+    assert [(tilt > 0) - (tilt < 0) for tilt, _, _ in feelings_in(EditOptions(prompt=prompt)).values()] == brows
 
 
 @pytest.mark.parametrize(
-    ("asked", "expected"),
+    ("edits", "growth"),
     [
-        ({"prompt": "a goatee"}, BeardChange.GROWN),
-        ({"prompt": "a dark brown beard"}, BeardChange.GROWN),
-        ({"beard": 1}, BeardChange.GROWN),
-        ({"prompt": "glasses"}, BeardChange.KEPT),
-        ({"prompt": "an open mouth"}, BeardChange.KEPT),
-        ({"prompt": "no beard", "strength": 0}, BeardChange.KEPT),
-        ({"prompt": "a white beard"}, BeardChange.REDRAWN),
-        ({"prompt": "a dark orange beard"}, BeardChange.REDRAWN),
-        ({"prompt": "no beard"}, BeardChange.REDRAWN),
-        ({"beard": -1}, BeardChange.REDRAWN),
-        ({"prompt": "a beard and an open mouth"}, BeardChange.REDRAWN),
+        (["A face with a beard"], [1, 1, 1]),
+        (["a goatee beard"], [1, 1, 0]),
+        (["a thick mustache"], [1.8, 0, 0]),
+        (["stubble"], [0.25] * 3),
+        ([{"beard": 1}, {"beard": 1}], [1, 1, 1]),
+        ([{"prompt": "a beard", "strength": 0.5}], [0.5] * 3),
+        (["a beard", "an open mouth"], [1, 1, 1]),
+        (["a beard", "no moustache"], [0, 1, 1]),
+        (["a beard", "clean-shaven"], [0, 0, 0]),
+        (["a beard", {"beard": -1}], [0.5] * 3),
+        (["a beard", {"prompt": "no beard", "strength": 0}], [1, 1, 1]),
     ],
 )
-def test_a_beard_matches_the_hair_unless_more_is_asked_of_the_jaw(asked, expected):
-    assert beard_change(EditOptions(**asked)) is expected
+def test_beards_grow_and_are_shaved_as_asked(edits, growth):
+    assert groomed(*edits).growth == pytest.approx(growth)
+
+
+def test_a_beard_has_the_hairs_colour_unless_one_is_named():
+    assert groomed("a beard and blue hair").dye[3] == 0
+    red, _, blue, share = groomed("a ginger beard", "glasses").dye
+    assert red > 2 * blue
+    assert share == 1
+
+
+@pytest.mark.parametrize(
+    ("edits", "curl"),
+    [
+        (["curly hair", "blond"], 1),
+        (["wavy hair"], 0.6),
+        (["a perm", "straight hair"], 0),
+        (["curls", "no curls"], 0),
+        (["a curled moustache"], 0),
+    ],
+)
+def test_curls_stay_until_they_are_taken_out(edits, curl):
+    assert groomed(*edits).curl == pytest.approx(curl)
+
+
+@pytest.mark.parametrize(
+    ("asked", "kept"),
+    [
+        ({"prompt": "An old person's face"}, Kept.ALL),
+        ({"prompt": "purple hair and a smile"}, Kept.ALL),
+        ({"prompt": "bald"}, Kept.COMPLEXION),
+        ({"prompt": "heavy makeup"}, Kept.HAIRSTYLE),
+        ({"prompt": "no beard"}, Kept.HAIRSTYLE),
+        ({"prompt": "a zombie"}, Kept.NOTHING),
+        ({"gender": 1}, Kept.NOTHING),
+    ],
+)
+def test_the_complexion_and_the_hairstyle_are_kept_unless_a_wish_is_for_them(asked, kept):
+    assert kept_by(EditOptions(**asked)) == kept
