@@ -13,7 +13,7 @@ from atelier_engine.photos.trace import WIDE
 CROWN = 0.5 + 0.14j
 POINTS, HAIRS = 28, 64
 """Along a lock, and in it."""
-STRAYS = 0.15
+STRAYS, IN_STEP = 0.2, 0.85
 
 
 class Cut(NamedTuple):
@@ -30,7 +30,7 @@ class Cut(NamedTuple):
 
 
 SHORT = Cut(locks=5600, length=0.055, pitch=0.048, veer=0.8, volume=0.01)
-LONG = Cut(locks=950, length=0.23, pitch=0.08, veer=0.08, volume=0.016)
+LONG = Cut(locks=1100, length=0.23, pitch=0.07, veer=0.05, volume=0.012)
 
 
 def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[Pixels, Pixels]:
@@ -40,14 +40,14 @@ def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[P
     colours = resize(pixels, WIDE)
     haze = 0.7 * np.quantile(luma(colours), 0.003) - BLACK
     colours = (colours - haze).clip(BLACK / 2)
-    light = resize(np.log(mix(spread(colours, core, 3.5), spread(colours, core, 12), 0.5)), side)
+    light = resize(np.log(mix(spread(colours, core, 1.5), spread(colours, core, 10), 0.5)), side)
     fairness = ramp(np.exp(luma(light)), 0.3, 0.75)
 
     seen = drawn.cover + 1e-6
     sunk = sum(
         gain * (spread(drawn.depth, seen, sigma * scale) - drawn.depth) for sigma, gain in ((1.5, 2.2), (6, 2.8))
     )
-    shade = (drawn.shade - np.clip(sunk, -0.2, 1.1)) * (1 - 0.6 * fairness)
+    shade = (drawn.shade - np.clip(sunk, -0.2, 1.1)) * (1 - 0.68 * fairness)
     shade -= np.log(spread(np.exp(shade), seen, 20 * scale)) + 0.05
     # Dark hair shows its shape by its shine alone, and fair hair has little room to shine before it burns out.
     shade += 0.5 * shade.clip(0) * (1 - ramp(np.exp(luma(light)), 0.1, 0.25))
@@ -57,8 +57,8 @@ def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[P
 
     # The real hairline stays, and the outermost curls are thin and a little out of focus.
     hairline = resize(ramp(blur(face, 4), 0.03, 0.45), side)
-    outermost = 1 - ramp(blur(np.maximum(drawn.cover, resize(face, side)), 3.5 * scale), 0.45, 0.95)
-    cover = mix(drawn.cover, 0.8 * blur(drawn.cover, 0.6 * scale), outermost) * (1 - 0.85 * hairline)
+    outermost = 1 - ramp(blur(np.maximum(drawn.cover, resize(face, side)), 4.5 * scale), 0.45, 0.97)
+    cover = mix(drawn.cover, 0.7 * blur(drawn.cover, 0.8 * scale), outermost) * (1 - 0.85 * hairline)
     shadow = blur(cover, 2.5 * scale) * matte * (1 - outermost) * (0.5 - 0.4 * fairness)
     return mix((pixels - haze) * np.exp(-shadow) + haze, hair, cover), np.maximum(cover, shadow)
 
@@ -88,28 +88,37 @@ def wound(hair: Pixels, face: Pixels, tightness: float, side: int) -> Drawn:
 
     # The weight of long hair pulls its curls out near the parting.
     tight = mix(1, 0.3 + 0.7 * ramp(np.abs(guide - CROWN), 0.05, 0.22), is_long) * min(tightness, 1)
-    pitch = cut.pitch * size / np.clip(tightness, 0.6, 2) ** 0.7
-    radius = (
-        pitch
-        * tight
-        * by_lock(0.17, 0.26)
-        * (1 - 0.2 * is_long)
-        * (0.45 + 0.55 * ramp(sample(off_face, guide), 0, 0.025))
-    )
-    phase = 2 * np.pi * length / pitch * along + by_lock(0, 7) + 0.6 * np.sin(by_lock(3, 8) * along + by_lock(0, 7))
+    pitch = cut.pitch * mix(size, 1, 0.6 * is_long) / np.clip(tightness, 0.6, 2) ** 0.7
+    radius = pitch * tight * by_lock(0.17, 0.26) * (1 - 0.3 * is_long)
+    radius = radius * (0.45 + 0.55 * ramp(sample(off_face, guide), 0, 0.025))
+    # Long locks wave in step with their neighbours. Each on its own, they would cross like a basket's weave.
+    in_step = sample(2.2 * blur(resize(as_map(random.standard_normal((14, 14))), WIDE), 8), guide)
+    in_step = in_step + 2 * np.pi * np.abs(guide - CROWN) / cut.pitch * np.clip(tightness, 0.6, 2) ** 0.7
+    alone = (2 * np.pi * length / pitch * along + by_lock(0, 7)) * np.sign(by_lock(-1, 1))
+    phase = np.where(by_lock(0, 1) < IN_STEP * is_long, in_step + by_lock(-0.7, 0.7), alone)
+    phase = phase + 0.6 * np.sin(by_lock(3, 8) * along + by_lock(0, 7))
     is_stray, in_ribbon = random.random((len(roots), HAIRS, 1), np.float32) < STRAYS, np.tanh(0.8 * by_hair())
-    turn = phase * np.sign(by_lock(-1, 1)) + (0.16 + 0.9 * is_stray) * by_hair()
-    reach = radius * (1 + 0.13 * by_hair() + 0.8 * is_stray * np.abs(by_hair()) * along)
-    rise, frizz = reach * np.cos(turn), (by_hair() + 1j * by_hair()) * (0.0007 + 0.005 * is_stray) * (2 * along - 1)
-    ahead = in_ribbon * pitch * by_lock(0.1, 0.22) * (1.15 - 0.75 * along) + (0.5 - 0.3 * is_long) * rise
+    turn = phase + (0.16 + 0.7 * is_stray) * by_hair()
+    reach = radius * (1 + 0.13 * by_hair() + 0.6 * is_stray * np.abs(by_hair()) * along)
+    rise, frizz = reach * np.cos(turn), (by_hair() + 1j * by_hair()) * (0.0009 + 0.005 * is_stray) * (2 * along - 1)
+    width = pitch * by_lock(0.07, 0.17) * (1.15 - 0.75 * along)
+    ahead = width * (in_ribbon + 0.6j * is_long * np.tanh(by_hair())) + (0.5 - 0.3 * is_long) * rise
     paths = guide + heading * (ahead + 1j * reach * np.sin(turn)) + frizz
 
     step, climb = np.gradient(paths, axis=2), np.gradient(rise, axis=2)
     to_light = (0.95 * climb - 0.2 * step.real - 0.3 * step.imag) / np.sqrt(np.abs(step) ** 2 + climb**2 + 1e-12)
-    shine = by_lock(0.2, 0.75) * np.exp(-(((to_light + 0.1 * by_hair()) / 0.28) ** 2))
-    shade = shine + 0.24 * by_hair() + by_lock(-0.12, 0.12) + 0.1 * np.cos(turn) + 0.15 * is_stray
-    depth = 0.15 + 6 * rise + by_lock(0, 0.55) + 0.2 * np.minimum(along, 0.5) + 0.008 * by_hair() + 0.06 * is_stray
-    is_there = sample(ramp(region, 0.2, 0.8), guide) > random.random(in_ribbon.shape, np.float32)
+    shine = by_lock(0.25, 0.9) * np.exp(-(((to_light + 0.1 * by_hair()) / 0.28) ** 2))
+    shade = shine + 0.2 * by_hair() + by_lock(-0.2, 0.2) + 0.1 * np.cos(turn) + 0.15 * is_stray
+    depth = (
+        0.15
+        + (6 - 2.5 * is_long) * rise
+        + by_lock(0, 0.55)
+        + 0.2 * np.minimum(along, 0.5)
+        + 0.008 * by_hair()
+        + 0.06 * is_stray
+    )
+    hanging = mix(1, ramp(np.abs(guide - CROWN), 0.04, 0.15), is_long)
+    is_there = hanging * sample(ramp(region, 0.2, 0.8), guide) > random.random(in_ribbon.shape, np.float32)
     is_there = is_there & (along > 0.1 * np.abs(by_hair())) & (along < 1 - 0.12 * np.abs(by_hair()))
     depth = np.where(is_there, depth.clip(0.01), -1)
     return draw(paths.reshape(-1, POINTS), depth.reshape(-1, POINTS), shade.reshape(-1, POINTS), side)

@@ -56,8 +56,8 @@ class Jaw(NamedTuple):
         # Each cheek runs from the mouth's middle to the outline, however the head is turned.
         outline = np.nonzero(face[round(CHEEKS * SIDE)] > 0.5)[0] / SIDE - mouth.middle
         outwards = beside / np.where(beside < 0, outline.min(initial=-0.15), outline.max(initial=0.15))
-        rise = (mouth.corners - TEMPLES) * ramp(outwards, 0.45, 1.2) ** 1.5
-        cheeks = 0.85 * ramp(below_corners + rise, -0.075, 0.09) ** 1.4 * ramp(wide, 0.8, 1.2)
+        rise = (mouth.corners - TEMPLES) * ramp(outwards, 0.5, 1.25) ** 1.5
+        cheeks = 0.8 * ramp(below_corners + rise, -0.075, 0.09) ** 1.4 * ramp(wide, 0.8, 1.2)
 
         throat = 0.7 * blur(np.roll(face, 6, axis=0), 3) * ramp(down, 0.74, 0.86)
         under_lip = 1 - ramp(np.hypot((wide - 0.47) / 0.36, (down - mouth.bottom - 0.004) / 0.04), 0.4, 1.2)

@@ -19,14 +19,14 @@ FEELINGS = {
     SAD: (1.0, 1.0, 0.0),
     any_of(r"scared? afraid fright\w* fear(?:ful)? terrified worried anxious"): (1.0, 0.3, 0.4),
     any_of(r"angr\w+ anger mad furious rage annoyed grumpy scowl frown"): (-0.6, 0.9, 0.0),
-    SURPRISED: (0.0, 0.0, 1.0),
+    SURPRISED: (0.0, 0.0, 0.8),
 }
 """How far each tilts the brows, turns the mouth down and raises the brows."""
 GLAD = any_of(f"{HAPPY.pattern} {AMUSED.pattern}")
 """As in "tears of joy"."""
 SHAPE = 0.9
-GASP = 0.55
-"""Surprise needs this much of the last blocks too, for wide eyes and a dark mouth."""
+GASP = 0.8
+"""Surprise takes less of the shapes, which break the teeth, and the last blocks too, for their wide eyes."""
 
 
 def expressions_in(options: EditOptions) -> list[Wish]:
@@ -46,7 +46,8 @@ def restrained(generator: Generator, options: EditOptions, offset: Tensor) -> Te
         if not wishes_for(region, replace(options, region="auto")):
             offset = stripped(offset, region)
     shapes = torch.arange(offset.shape[1]) < generator.channels_before(PARSE_BLOCKS)
-    kept = torch.where(shapes, SHAPE, GASP * any(wish.mentions(SURPRISED) for wish in feelings_in(options)))
+    is_surprised = any(wish.mentions(SURPRISED) for wish in feelings_in(options))
+    kept = torch.where(shapes, GASP, 1) if is_surprised else SHAPE * shapes
     return offset - offset_of(offset[Region.FACE] * (1 - kept), Region.FACE)
 
 
