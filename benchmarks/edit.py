@@ -43,7 +43,7 @@ SLIDER_PHRASES = {
     "turn": ("A face", "A face"),  # judged by landmarks
 }
 
-Verdict = dict[str, Any]
+type Verdict = dict[str, Any]
 
 
 class Bench:

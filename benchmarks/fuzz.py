@@ -30,8 +30,8 @@ PARSERS += ["atelier_engine.faces.language", "atelier_engine.style.layers"]
 SLOW_SECONDS = 5
 MOST_PIXELS = 4_000_000
 """A larger picture is inspected and not decoded, which would take the whole run."""
-Check = Callable[[bytes], None]
-Target = tuple[Check, list[bytes]]
+type Check = Callable[[bytes], None]
+type Target = tuple[Check, list[bytes]]
 
 
 def as_text(check: Callable[[str], None], *examples: str) -> Target:

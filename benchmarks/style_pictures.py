@@ -26,7 +26,7 @@ from benchmarks.yardstick.mobilestylegan import Generator
 STRIP_SIDE = 300
 FACE_SEED = 5
 
-Cells = list[tuple[str, Image.Image]]
+type Cells = list[tuple[str, Image.Image]]
 
 
 def swatch(name: str) -> Image.Image:

@@ -2,7 +2,7 @@
 #   docker build -f docker/Dockerfile --target bot -t atelier-bot .
 #   docker build -f docker/Dockerfile --target worker -t atelier-worker .
 #   docker build -f docker/Dockerfile --target worker -t atelier-worker:cuda --build-arg TORCH_BACKEND=cu130 .
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 
 FROM base AS build
 ENV VIRTUAL_ENV=/opt/atelier UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1

@@ -30,25 +30,25 @@ class Engines:
             announce(warning)
 
     @cached_property
-    def stylizer(self) -> "Stylizer":
+    def stylizer(self) -> Stylizer:
         from atelier_engine.style.stylizer import Stylizer
 
         return Stylizer(self.models, self.device)
 
     @cached_property
-    def editor(self) -> "FaceEditor":
+    def editor(self) -> FaceEditor:
         from atelier_engine.faces.editor import FaceEditor
 
         return FaceEditor(self.models, self.device, self.generator())
 
     @cached_property
-    def prompted_editor(self) -> "FaceEditor":
+    def prompted_editor(self) -> FaceEditor:
         """The same, with CLIP loaded, which sliders and morphs do without."""
         self.editor.kit.clip.load()
         return self.editor
 
     @cached_property
-    def photo_editor(self) -> "PhotoEditor":
+    def photo_editor(self) -> PhotoEditor:
         from atelier_engine.photos.editor import PhotoEditor
 
         editor = PhotoEditor(self.prompted_editor, self.models, self.device)

@@ -8,7 +8,7 @@ from atelier_engine.run import Progress
 FILM_SIDE = 384
 FILM_FRAMES = 15
 
-Film = tuple[Image.Image, ...]
+type Film = tuple[Image.Image, ...]
 
 
 class Camera:

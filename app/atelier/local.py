@@ -14,7 +14,7 @@ from atelier_core.errors import RefusalError
 from atelier_core.pictures import read_picture
 from atelier_engine.run import State
 
-Picture = str | os.PathLike[str] | bytes | Image.Image
+type Picture = str | os.PathLike[str] | bytes | Image.Image
 """A file's path or bytes, or a picture that is already upright and in sRGB."""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 
 from PIL import Image
 
@@ -23,7 +23,6 @@ from atelier_engine.style.options import StylizeOptions
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-Options = TypeVar("Options", bound="DataclassInstance")
 
 MORPH_FRAMES, MORPH_SIDE = 49, 512
 FRAMES_PER_DRAWING = 4
@@ -85,7 +84,9 @@ def paint(request: Request, engines: Engines, sources: Sources, on_progress: OnP
     raise TypeError(request.name)
 
 
-def engine_options(options: type[Options], request: Request, **overrides: object) -> Options:
+def engine_options[Options: DataclassInstance](
+    options: type[Options], request: Request, **overrides: object
+) -> Options:
     """A command's options have the same names as the engine's."""
     return options(**{each.name: getattr(request, each.name) for each in fields(options)} | overrides)
 

@@ -13,7 +13,7 @@ class Step:
     action: str
     """A command, or the label of a button on the message of the earlier step `on`."""
     values: dict = field(default_factory=dict)
-    on: "Step | None" = None
+    on: Step | None = None
     by: str = "ann"
     needs_others: bool = False
     """The studio has one member, and leaves these out."""

@@ -59,8 +59,8 @@ class Bar:
         return f"{'▰' * filled}{'▱' * (BAR_CELLS - filled)} {self.fraction:.0%}"
 
 
-Span = str | Bold | Member | Channel | Usage | Moment | Link | Bar
-Line = tuple[Span, ...]
+type Span = str | Bold | Member | Channel | Usage | Moment | Link | Bar
+type Line = tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -105,5 +105,5 @@ class Message:
     """The result, small, for a platform that lists many."""
 
     @classmethod
-    def of(cls, *spans: Span) -> "Message":
+    def of(cls, *spans: Span) -> Message:
         return cls((spans,))

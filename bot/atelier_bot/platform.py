@@ -62,7 +62,7 @@ class Upload:
     """The job that made it, if it is one of Atelier's own results."""
 
 
-Value = Scalar | Upload | None
+type Value = Scalar | Upload | None
 
 
 class Exchange(Protocol):

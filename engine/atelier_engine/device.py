@@ -15,7 +15,7 @@ class Device:
     """The precision of convolutions and large products. Losses and optimisers stay in float32."""
 
     @classmethod
-    def choose(cls, name: str = "auto", precision: str = "auto") -> "Device":
+    def choose(cls, name: str = "auto", precision: str = "auto") -> Device:
         """`name` is auto, cpu, mps, cuda or cuda:N, and `precision` is auto, float32 or bfloat16."""
         if name == "auto":
             name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from PIL import Image
 from torch import Tensor
 
-State = Mapping[str, Tensor]
+type State = Mapping[str, Tensor]
 """Named CPU tensors that a later call can go on from. The engine keeps none of them itself."""
 
 
@@ -21,7 +21,7 @@ class Progress:
     """The RGB picture so far, in the result's proportions, with the given long side."""
 
 
-OnProgress = Callable[[Progress], None]
+type OnProgress = Callable[[Progress], None]
 """Called at least once a step. To cancel, raise from it: the exception leaves the engine unchanged."""
 
 

@@ -53,7 +53,8 @@ def test_processes_that_start_together_all_open_a_new_database(settings):
     """Where they can be, they are forked after the imports, and so start at the same moment."""
     imports = "from atelier_core.settings import *; from atelier_core.storage.opening import *"
     code = f"""{imports}
-from multiprocessing import Process
+from multiprocessing import get_all_start_methods, get_context
+Process = get_context("fork" if "fork" in get_all_start_methods() else None).Process
 opening = "{imports}; open_storage(Settings()).__enter__()"
 processes = [Process(target=exec, args=(opening, {{}})) for _ in range(3)]
 for process in processes:

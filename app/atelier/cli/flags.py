@@ -7,7 +7,7 @@ from pathlib import Path
 from atelier_core.commands.base import Command
 from atelier_core.commands.options import Kind, Option, Reach
 
-AddCommand = Callable[[str, str], ArgumentParser]
+type AddCommand = Callable[[str, str], ArgumentParser]
 
 PLACEHOLDERS = {Kind.INTEGER: "N", Kind.NUMBER: "X", Kind.PICTURE: "FILE", Kind.STYLE: "NAME", Kind.TEXT: "TEXT"}
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from atelier.api import Artwork, Atelier
     from atelier_engine.run import OnProgress, Progress
 
-Make = Callable[["Atelier", "OnProgress"], "Artwork"]
+type Make = Callable[[Atelier, OnProgress], Artwork]
 
 
 def register(add_command: AddCommand) -> None:
@@ -66,7 +66,7 @@ def stylize(arguments: Namespace) -> None:
     others = [*paintings, *given_pictures(options, Stylize)]
 
     def one(photo: Path, output: Path) -> None:
-        def make(art: "Atelier", on_progress: "OnProgress") -> "Artwork":
+        def make(art: Atelier, on_progress: OnProgress) -> Artwork:
             return art.stylize(photo, *paintings, on_progress=on_progress, **options)
 
         _make(arguments, make, [photo, *others], output)
@@ -108,7 +108,7 @@ def morph(arguments: Namespace) -> None:
 
 
 @cache
-def _atelier() -> "Atelier":
+def _atelier() -> Atelier:
     with importing():
         from atelier.api import Atelier
 
@@ -135,7 +135,7 @@ def _make(arguments: Namespace, make: Make, inputs: list[Path], still: Path | No
     camera, output = Camera(), still or arguments.output
     with progress_bar(output.name) as advance:
 
-        def on_progress(progress: "Progress") -> None:
+        def on_progress(progress: Progress) -> None:
             advance(progress.fraction)
             if arguments.gif:
                 camera.watch(progress)
@@ -155,7 +155,7 @@ def _make(arguments: Namespace, make: Make, inputs: list[Path], still: Path | No
     _report(artwork, output, arguments.json)
 
 
-def _report(artwork: "Artwork", output: Path, as_json: bool) -> None:
+def _report(artwork: Artwork, output: Path, as_json: bool) -> None:
     width, height = artwork.picture.size
     for note in artwork.notes:
         tell(note)

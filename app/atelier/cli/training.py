@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from atelier.engines import Engines
     from atelier_engine.run import OnProgress
 
-Learn = Callable[[Namespace, "Engines", "OnProgress"], list[Path]]
+type Learn = Callable[[Namespace, Engines, OnProgress], list[Path]]
 
 
 def register(add_command: AddCommand) -> None:
@@ -60,33 +60,33 @@ def train(arguments: Namespace) -> None:
         tell(f"Wrote {path}.")
 
 
-def _mapper(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
+def _mapper(arguments: Namespace, engines: Engines, on_progress: OnProgress) -> list[Path]:
     from atelier_engine.training.mapper import train_mapper
 
     return train_mapper(engines.editor.kit, arguments.prompt, steps=arguments.steps, on_progress=on_progress)
 
 
-def _direction(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
+def _direction(arguments: Namespace, engines: Engines, on_progress: OnProgress) -> list[Path]:
     from atelier_engine.training.direction import train_direction
 
     words = (arguments.name, arguments.towards, arguments.away)
     return [train_direction(engines.editor.kit, *words, on_progress=on_progress)]
 
 
-def _tables(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
+def _tables(arguments: Namespace, engines: Engines, on_progress: OnProgress) -> list[Path]:
     from atelier_engine.training.tables import FACES, train_tables
 
     faces = arguments.faces or FACES
     return [train_tables(engines.models, engines.device, engines.generator(), faces=faces, on_progress=on_progress)]
 
 
-def _encoder(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
+def _encoder(arguments: Namespace, engines: Engines, on_progress: OnProgress) -> list[Path]:
     from atelier_engine.training.encoder import train_encoder
 
     return [train_encoder(engines.editor.kit, engines.models, minutes=arguments.minutes, on_progress=on_progress)]
 
 
-def _segmenter(arguments: Namespace, engines: "Engines", on_progress: "OnProgress") -> list[Path]:
+def _segmenter(arguments: Namespace, engines: Engines, on_progress: OnProgress) -> list[Path]:
     from atelier_engine.training.segmenter import FACES, train_segmenter
 
     faces = arguments.faces or FACES

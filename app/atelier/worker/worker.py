@@ -28,7 +28,7 @@ from atelier_engine.run import OnProgress, Progress
 
 log = logging.getLogger(__name__)
 
-Paint = Callable[[Request, Sources, OnProgress], Made]
+type Paint = Callable[[Request, Sources, OnProgress], Made]
 
 OUTAGE_SECONDS = 1
 STORAGE_TRIES = 40

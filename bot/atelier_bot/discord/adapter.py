@@ -102,7 +102,7 @@ class DiscordAdapter(Posts):
         if server := self._settings.discord_development_server:
             try:
                 registered = await self.client.http.bulk_upsert_guild_commands(application_id, server, definitions)
-            except (discord.Forbidden, discord.NotFound):
+            except discord.Forbidden, discord.NotFound:
                 where = "the server that ATELIER_DISCORD_DEVELOPMENT_SERVER names"
                 raise RefusalError(f"The bot is not in {where}; invite it with {invite_link(application_id)}") from None
         else:

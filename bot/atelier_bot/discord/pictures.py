@@ -15,7 +15,7 @@ from atelier_core.errors import RefusalError
 FILE_BYTES = 10 * 2**20
 """The most that Atelier sends in a file. An interaction's own limit may hold its caller's Nitro allowance."""
 
-Payload = Mapping[str, Any]
+type Payload = Mapping[str, Any]
 
 
 def attached(client: discord.Client, attachment: Payload, poster: str | None = None) -> Upload:
@@ -25,7 +25,7 @@ def attached(client: discord.Client, attachment: Payload, poster: str | None = N
     async def read() -> bytes:
         try:
             return await client.http.get_from_cdn(attachment["url"])
-        except (discord.HTTPException, aiohttp.ClientError):
+        except discord.HTTPException, aiohttp.ClientError:
             raise RefusalError("Discord would not hand over that picture; post it again and retry.") from None
 
     return Upload(name, attachment["size"], read, spoiler, poster)

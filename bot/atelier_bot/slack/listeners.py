@@ -18,7 +18,7 @@ from atelier_bot.slack.link import Link
 from atelier_bot.slack.requests import SHORTCUTS, Requests
 from atelier_bot.slack.workspace import MAIN_COMMAND, OWN_COMMANDS, Json
 
-Handler = Callable[[Json, SlackExchange], Awaitable[None]]
+type Handler = Callable[[Json, SlackExchange], Awaitable[None]]
 
 EVENTS = ("app_mention", "message.im")
 TYPED_SUBTYPES = (None, "file_share", "thread_broadcast")

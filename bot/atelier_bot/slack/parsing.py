@@ -4,15 +4,13 @@ import difflib
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 from xml.sax.saxutils import unescape
 
 from atelier_core.commands.base import Command
 from atelier_core.commands.members import Help
 from atelier_core.commands.options import Kind, Option
 from atelier_core.errors import RefusalError
-
-T = TypeVar("T")
 
 MAX_LENGTH = 10_000
 """Room for the longest prompt even if Slack has turned each of its characters into an entity."""
@@ -63,7 +61,7 @@ def parse(text: str, catalogue: Catalogue, bot_user: str) -> tuple[str, dict[str
     return name, _read_values(rest, catalogue.commands[name], catalogue.options(name))
 
 
-def assign_pictures(name: str, options: Sequence[Option], pictures: Sequence[T]) -> dict[str, T]:
+def assign_pictures[T](name: str, options: Sequence[Option], pictures: Sequence[T]) -> dict[str, T]:
     """Attached pictures fill the picture options in order."""
     slots = [option.name for option in options if option.kind is Kind.PICTURE]
     if len(pictures) > len(slots):

@@ -52,7 +52,7 @@ class Token:
             if (code := error_code(error)) in OUTAGES:
                 raise OfflineError from None
             raise self._fault(f"was refused by Slack ({code})") from None
-        except (aiohttp.ClientError, TimeoutError):
+        except aiohttp.ClientError, TimeoutError:
             raise OfflineError from None
 
     def _fault(self, fault: str) -> SetUpError:

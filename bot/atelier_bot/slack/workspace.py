@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 MAIN_COMMAND = "atelier"
 OWN_COMMANDS = ("stylize", "edit")

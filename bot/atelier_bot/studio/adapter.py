@@ -92,7 +92,7 @@ async def _is_studio(address: str) -> bool:
     try:
         async with asyncio.timeout(LOOK_SECONDS), aiohttp.request("GET", address, allow_redirects=False) as page:
             return b"<title>Atelier</title>" in await page.read()
-    except (aiohttp.ClientError, TimeoutError):
+    except aiohttp.ClientError, TimeoutError:
         return False
 
 

@@ -12,7 +12,7 @@ from atelier_bot.wording.buttons import Action
 from atelier_core.commands.base import Artwork
 from atelier_core.commands.options import Kind, Option, Reach
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 SOCIAL_KINDS = (Kind.MEMBER, Kind.CHANNEL)
 SOCIAL_ACTIONS = (Action.REPORT, Action.SHARE)

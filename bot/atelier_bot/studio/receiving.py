@@ -40,7 +40,7 @@ async def received(request: web.Request) -> AsyncIterator[tuple[str, dict[str, V
             values: dict[str, Value] = dict(ask.values)
             for option, file_name in ask.pictures.items():
                 values[option] = await _spool(parts, file_name, spools.enter_context(TemporaryFile()))
-        except (ValueError, HttpProcessingError, ConnectionError):
+        except ValueError, HttpProcessingError, ConnectionError:
             raise web.HTTPBadRequest(text="The studio could not read that request.") from None
         yield ask.name, values
 

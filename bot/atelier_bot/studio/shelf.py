@@ -51,7 +51,7 @@ class Shelf:
         async with self._in_memory:
             try:
                 data = await self._conversation.read_file(self._shown[request.path])
-            except (KeyError, FileNotFoundError):
+            except KeyError, FileNotFoundError:
                 raise web.HTTPNotFound from None
             return await _send(request, memoryview(data))
 
@@ -63,7 +63,7 @@ async def _send(request: web.Request, data: memoryview) -> web.StreamResponse:
         try:
             wanted = range(len(data))[request.http_range]
             response.headers[hdrs.CONTENT_RANGE] = f"bytes {wanted[0]}-{wanted[-1]}/{len(data)}"
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise web.HTTPRequestRangeNotSatisfiable from None
         response.set_status(206)
         data = data[request.http_range]

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from types import NoneType, UnionType
+from types import NoneType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-Scalar = str | int | float | bool
+type Scalar = str | int | float | bool
 
 
 class Kind(StrEnum):
@@ -51,7 +51,7 @@ class Option:
     choices: tuple[str, ...]
 
     @classmethod
-    def from_field(cls, name: str, field: FieldInfo) -> "Option":
+    def from_field(cls, name: str, field: FieldInfo) -> Option:
         def marked(marker: type) -> Any:
             return next((item for item in field.metadata if isinstance(item, marker)), None)
 
@@ -59,7 +59,7 @@ class Option:
             return next((getattr(item, attribute) for item in field.metadata if hasattr(item, attribute)), None)
 
         scalar: Any = field.annotation
-        if get_origin(scalar) in (Union, UnionType):
+        if get_origin(scalar) is Union:
             (scalar,) = (member for member in get_args(scalar) if member is not NoneType)
         choices = get_args(scalar) if get_origin(scalar) is Literal else ()
         return cls(

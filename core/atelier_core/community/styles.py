@@ -25,7 +25,7 @@ class SavedStyle:
     job: Job
 
 
-Style = BuiltInStyle | SavedStyle
+type Style = BuiltInStyle | SavedStyle
 
 
 @dataclass(frozen=True)

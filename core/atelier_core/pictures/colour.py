@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from PIL import ExifTags, Image, ImageCms
 
-Primaries = tuple[tuple[float, float, float], ...]
+type Primaries = tuple[tuple[float, float, float], ...]
 """Red, green and blue in XYZ, adapted to the D50 white of ICC profiles."""
 
 D50 = (0.9642, 1.0, 0.8249)

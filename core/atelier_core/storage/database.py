@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from sqlalchemy import (
     URL,
@@ -29,9 +29,6 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 from atelier_core.storage.tables import scrubs
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 CONNECTIONS = 3
 """A process writes through one at a time, which leaves two to read."""
@@ -58,12 +55,12 @@ class Database(ABC):
             for _ in range(CONNECTIONS):
                 held.enter_context(self._engine.connect())
 
-    def read(self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def read[**P, T](self, query: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`query` sees one moment of the database, and waits for no writer."""
         with self._transaction(self._begin_read) as db:
             return query(db, *args, **kwargs)
 
-    def write(self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def write[**P, T](self, change: Callable[Concatenate[Connection, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Writes run one at a time across all processes, so what `change` has read stays true until it returns."""
         with self._writing, self._transaction(self._begin_write) as db:
             return change(db, *args, **kwargs)

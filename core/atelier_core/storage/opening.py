@@ -53,7 +53,7 @@ def _database(settings: Settings) -> Database:
         return Sqlite(settings.data_dir / DATABASE_FILE)
     try:
         url = make_url(settings.database_url.get_secret_value())
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         raise RefusalError(WRONG_URL) from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         _require("psycopg", "PostgreSQL")

@@ -51,7 +51,7 @@ class Bucket:
         try:
             with self._as_os_error(name):
                 stored = self._client.head_object(Bucket=self._bucket, Key=self._prefix + name)
-        except (FileNotFoundError, PermissionError):  # Amazon tells a key that may not list only "forbidden"
+        except FileNotFoundError, PermissionError:  # Amazon tells a key that may not list only "forbidden"
             return False
         return bool(stored["ContentLength"] == size)
 

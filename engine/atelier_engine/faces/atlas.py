@@ -60,7 +60,7 @@ class Space:
         """The cheapest move that gains so much along a gradient, within bounds on its length."""
         return (gain / self.slope(gradient)).clamp(*lengths) * self.steepest(gradient)
 
-    def to(self, place: torch.device) -> "Space":
+    def to(self, place: torch.device) -> Space:
         return Space(self.cost.to(place), self.ease.to(place))
 
 

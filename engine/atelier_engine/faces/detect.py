@@ -16,7 +16,7 @@ BORDER = 32
 LEAST_CONFIDENCE = 0.8
 SAME_FACE_OVERLAP = 0.3
 
-Point = tuple[float, float]
+type Point = tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ CANDIDATES = 96
 NOTICEABLE = 12
 """In levels of 255, where a blurred picture changed most."""
 
-OnStep = Callable[[float, Step], None]
+type OnStep = Callable[[float, Step], None]
 
 
 class FaceEditor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from atelier_engine.device import Device
 
-Spread = Callable[[Tensor, int], Tensor]
+type Spread = Callable[[Tensor, int], Tensor]
 """Turns rows of per-channel gains, [N, C], into [B, C, 1, 1] or into a [B, C, side, side] map."""
 
 

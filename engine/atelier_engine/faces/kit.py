@@ -35,7 +35,7 @@ class Kit:
     library: Library
 
     @classmethod
-    def load(cls, models: ModelStore, device: Device, checkpoint: str | None = None) -> "Kit":
+    def load(cls, models: ModelStore, device: Device, checkpoint: str | None = None) -> Kit:
         generator = load_generator(models, device, checkpoint)
         library = Library(models.folder, generator.name)
         tables = library.load(TABLES)

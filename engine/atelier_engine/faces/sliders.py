@@ -72,7 +72,7 @@ class Slider:
     scale: Scale
 
     @classmethod
-    def named(cls, kit: Kit, name: str) -> "Slider":
+    def named(cls, kit: Kit, name: str) -> Slider:
         """One of the six, or a direction that was trained later."""
         if name in SCALES:
             trait, scale = SCALES[name]

@@ -39,7 +39,7 @@ class Block(NamedTuple):
     rgb_bias: Tensor
 
 
-def load_stylegan2(path: Path, device: Device) -> "StyleGan2":
+def load_stylegan2(path: Path, device: Device) -> StyleGan2:
     """Nothing in the file is run: it may hold only tensors, plain values and the trainer's arguments."""
     try:
         with path.open("rb") as file, torch.serialization.safe_globals([argparse.Namespace]):

@@ -27,7 +27,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save
 
-Array = NDArray[np.float32]
+type Array = NDArray[np.float32]
 
 BLOCKS = 7
 CONVOLUTIONS = ["stem", *(f"blocks.{block}.conv{number}" for block in range(BLOCKS) for number in (1, 2))]

@@ -45,8 +45,9 @@ LARGEST_SIDE = 512
 """The generator has little detail beyond this. The photo's own is kept at any size."""
 SHADOW = 0.1
 """Added before ratios of brightness, which mean little in the dark."""
+NO_CURLS: Mapping[float, float] = {}
 
-Layer = Beard | Lipstick | Eyes
+type Layer = Beard | Lipstick | Eyes
 
 
 class Carrier:
@@ -67,7 +68,9 @@ class Carrier:
         self._register = blur(offsets * face, 9) / (blur(face, 9) + 0.1)
         self._before, self._old = self._registered(lookalike)
 
-    def carry(self, edited: Drawing, layers: Sequence[Layer] = (), curls: Mapping[float, float] = {}) -> list[Patch]:
+    def carry(
+        self, edited: Drawing, layers: Sequence[Layer] = (), curls: Mapping[float, float] = NO_CURLS
+    ) -> list[Patch]:
         """The patches to lay on the photo, in order. `curls` has how far those of each tightness show."""
         after, new = self._registered(edited)
         small_before = resize(self._before, SIDE)

@@ -32,14 +32,14 @@ class Dye:
     new: Pixels
 
     @classmethod
-    def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> "Dye":
+    def between(cls, before: Pixels, after: Pixels, hair: Pixels) -> Dye:
         """The generator often dyes in patches, so the places that it dyed most count most."""
         taken = shrink(hair, 2) * (distance(blur(before, 2), blur(after, 2), 2) ** 2 + 0.002)
         old, new = mean_of(before, taken), mean_of(after, taken)
         # Hair that only moved changes in places too, but not on the whole.
         return cls(old, mix(old, new, ramp(np.abs(mean_of(after - before, shrink(hair, 4))).max(), 0.02, 0.04)))
 
-    def beyond(self, drift: float) -> "Dye | None":
+    def beyond(self, drift: float) -> Dye | None:
         """None if the colour changed by less than `drift`, and the whole dye from twice that."""
         share = ramp(self.distance, drift, 2 * drift)
         return Dye(self.old, mix(self.old, self.new, share)) if share else None

@@ -202,7 +202,7 @@ class PhotoEditor:
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
             done = number / (frames - 1) if frames > 1 else 1.0
             layers = [
-                type(one)(*map(partial(mix, share=done), one, other))
+                type(one)(*map(partial(mix, share=done), one, other, strict=False))
                 for one, other in zip(first_layers, last_layers, strict=True)
             ]
             pull = moving(view.place(person.frame), mix(path.before.pull, path.after.pull, ramp(done, 0, 1)))

@@ -1,6 +1,6 @@
 """Draws hairs one by one, each in front of or behind the others."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from atelier_engine.photos.maps import Pixels, as_map, blur, luma, resize
 
-Points = NDArray[np.complexfloating[Any, Any]]
+type Points = NDArray[np.complexfloating[Any, Any]]
 """Real across and imaginary down, in shares of a map's side."""
-Number = TypeVar("Number", bound=np.inexact[Any])
 
 FINENESS = 2048
 """So many hairs fit side by side across a map."""
@@ -25,7 +24,7 @@ class Drawn(NamedTuple):
     """In logarithms."""
     depth: Pixels
 
-    def blurred(self, sigma: float) -> "Drawn":
+    def blurred(self, sigma: float) -> Drawn:
         cover = blur(self.cover, sigma)
         return Drawn(cover, *(blur(part * self.cover, sigma) / (cover + 1e-6) for part in (self.shade, self.depth)))
 
@@ -47,7 +46,7 @@ def draw(paths: Points, depth: Pixels, shade: Pixels, side: int) -> Drawn:
     return Drawn(cover, SHADES * (2 * light / weight - 1) * (cover > 0), near / weight)
 
 
-def sample(values: NDArray[Number], points: Points) -> NDArray[Number]:
+def sample[Number: np.inexact[Any]](values: NDArray[Number], points: Points) -> NDArray[Number]:
     """A map of one channel at the points."""
     down, across = ((part * len(values)).astype(int).clip(0, len(values) - 1) for part in (points.imag, points.real))
     return np.asarray(values[down, across, 0])

@@ -12,7 +12,7 @@ from atelier_engine.faces.detect import FaceDetector
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.maps import as_picture
 
-Choice = int | Literal["all"] | None
+type Choice = int | Literal["all"] | None
 
 SMALLEST_FRAME = 48
 """In pixels. The face is about half as wide."""

@@ -11,7 +11,7 @@ from PIL import Image
 
 from atelier_engine.photos.maps import Pixels, as_map, blur
 
-Box = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 
 EYES = complex(-0.006, -0.068)
 """Midway between the eyes, where the square runs from -1 to 1."""
@@ -27,7 +27,7 @@ class Frame:
     """From the centre to the middle of the square's right edge, in the photo's pixels."""
 
     @classmethod
-    def around(cls, landmarks: Sequence[Sequence[float]]) -> "Frame":
+    def around(cls, landmarks: Sequence[Sequence[float]]) -> Frame:
         left_eye, right_eye, _, left_corner, right_corner = (complex(x, y) for x, y in landmarks)
         eyes = (left_eye + right_eye) / 2
         across = (right_eye - left_eye) / EYE_TO_EYE
@@ -40,11 +40,11 @@ class Frame:
     def side(self) -> float:
         return 2 * abs(self.reach)
 
-    def without_drift(self, scale: complex, shift: complex) -> "Frame":
+    def without_drift(self, scale: complex, shift: complex) -> Frame:
         """The frame that is aligned, if this one's point z shows the aligned point `scale * z + shift`."""
         return Frame(self.centre - self.reach * shift / scale, self.reach / scale)
 
-    def placed_in(self, corner: complex, zoom: float) -> "Frame":
+    def placed_in(self, corner: complex, zoom: float) -> Frame:
         """The same square in a part of the photo that begins at `corner` and is enlarged by `zoom`."""
         return Frame((self.centre - corner) * zoom, self.reach * zoom)
 

@@ -50,14 +50,14 @@ class Grooming(NamedTuple):
     """The beard's colour, and how far that replaces the hair's."""
 
     @classmethod
-    def of(cls, numbers: Pixels) -> "Grooming":
+    def of(cls, numbers: Pixels) -> Grooming:
         return cls(float(numbers[0]), numbers[1:4], numbers[4:])
 
     @property
     def numbers(self) -> Pixels:
         return np.hstack(self).astype(np.float32)
 
-    def after(self, options: EditOptions) -> "Grooming":
+    def after(self, options: EditOptions) -> Grooming:
         curl, growth, dye = self
         for wish in wishes_for(Region.HAIR, options):
             if wish.mentions(CURLS):

@@ -49,7 +49,7 @@ class Wig(NamedTuple):
     """[3]: its mean, in logarithms."""
 
     @classmethod
-    def of(cls, drawn: Pixels, parts: Parts) -> "Wig":
+    def of(cls, drawn: Pixels, parts: Parts) -> Wig:
         side, scale = len(drawn), len(drawn) // SIDE
         rough = resize(thinned(resize(drawn, SIDE), snap(resize(drawn, SIDE), parts.hair)), side)
         matte = matte_of(drawn, blur(rough, scale), 2 * scale) * resize(1 - ramp(parts.face, 0.5, 0.9), side)

@@ -34,7 +34,7 @@ class HairChange:
     """How far those of each tightness show."""
 
     @classmethod
-    def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts, edited: Drawing) -> "HairChange":
+    def between(cls, before: Pixels, after: Pixels, old: Parts, new: Parts, edited: Drawing) -> HairChange:
         if not edited.regions & {Region.PICTURE, Region.PERSON, Region.HAIR}:
             return cls(None)
         kept = ramp(old.hair * new.hair, 0.5, 0.9)

@@ -26,7 +26,7 @@ class Inversion:
         self.state = dict(state)
 
     @classmethod
-    def begin(cls, photo: Image.Image, frames: Sequence[Frame]) -> "Inversion":
+    def begin(cls, photo: Image.Image, frames: Sequence[Frame]) -> Inversion:
         return cls({"size": torch.tensor(photo.size), "frames": torch.stack([_pack(frame) for frame in frames])})
 
     def suits(self, photo: Image.Image) -> bool:

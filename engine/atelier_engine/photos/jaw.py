@@ -21,7 +21,7 @@ class Mouth(NamedTuple):
     half_width: float = 0.115
 
     @classmethod
-    def of(cls, mask: Pixels) -> "Mouth":
+    def of(cls, mask: Pixels) -> Mouth:
         rows, columns, _ = np.divide(np.nonzero(mask > 0.5), SIDE)
         if len(np.unique(columns)) < SIDE / 16:
             return cls()
@@ -40,7 +40,7 @@ class Jaw(NamedTuple):
     underside: Pixels
 
     @classmethod
-    def of(cls, face: Pixels, lips: Pixels) -> "Jaw":
+    def of(cls, face: Pixels, lips: Pixels) -> Jaw:
         """`lips` takes in the teeth."""
         mouth, (down, across) = Mouth.of(lips), places(SIDE)
         face = blur(ramp(face, 0.5, 0.8) * (1 - grow(ears_of(face), 3)), 1.5)

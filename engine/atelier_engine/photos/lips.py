@@ -38,7 +38,7 @@ class Lipstick(NamedTuple):
     """From 0 to 1."""
 
     @classmethod
-    def between(cls, before: Pixels, after: Pixels, lips: Pixels, face: Pixels) -> "Lipstick":
+    def between(cls, before: Pixels, after: Pixels, lips: Pixels, face: Pixels) -> Lipstick:
         was, now = (np.log(mean_of(pixels, lips**4).clip(0) + BLACK) for pixels in (before, after))
         coat = np.minimum(np.linalg.norm(now - was) / FULL_COAT, 1)
         return cls(lips, was + (now - was) / max(coat, 1e-3) - _lightness(before, face), coat)

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-Pixels = NDArray[np.floating[Any]]
+type Pixels = NDArray[np.floating[Any]]
 LUMA = np.array([[0.299, 0.587, 0.114]], np.float32)
 
 
@@ -71,7 +71,7 @@ def mix(first: Pixels | float, second: Pixels | float, share: Pixels | float) ->
     return np.asarray(first + share * (second - first))
 
 
-def ramp(values: Pixels | float, low: float, high: float) -> Pixels:
+def ramp(values: Pixels | np.floating[Any] | float, low: float, high: float) -> Pixels:
     """0 up to `low`, 1 from `high`, and smooth between."""
     share = np.clip((values - low) / (high - low), 0, 1, dtype=np.float32)
     return np.asarray(share * share * (3 - 2 * share))

@@ -80,7 +80,7 @@ def find_pull(
     place = kit.generator.device.place
     trials = [as_batch(warp(square, way * flow), place) for flow in (brows, mouth) for way in (1, -1)]
     seen = kit.clip.see(torch.cat(trials)).cpu()
-    shown = seen @ sum(take_aim(kit, wish).meaning for wish in wishes)
+    shown = seen @ torch.stack([take_aim(kit, wish).meaning for wish in wishes]).sum(0)
     # A face that answers strongly gets less, since every pull costs some likeness.
     amounts = (WANTED / (shown[::2] - shown[1::2]).abs().clamp_min(1e-6).numpy()).clip(LEAST, MOST)
     wears_glasses = glasses_in(kit, seen.mean(0)) > WEARS_GLASSES

@@ -21,7 +21,7 @@ class Parts(NamedTuple):
     body: Pixels
 
     @classmethod
-    def of(cls, shares: Tensor) -> "Parts":
+    def of(cls, shares: Tensor) -> Parts:
         """From [1, len(Part), H, W] probabilities."""
         maps = shares[0, :, :, :, None].float().cpu().numpy()
         return cls(**{part.name.lower(): blur(resize(maps[part], SIDE), 1.5) for part in Part})
@@ -30,7 +30,7 @@ class Parts(NamedTuple):
     def head(self) -> Pixels:
         return self.hair + self.face
 
-    def warp(self, flow: Pixels) -> "Parts":
+    def warp(self, flow: Pixels) -> Parts:
         return Parts(*(warp(part, flow).clip(0, 1) for part in self))
 
 

@@ -35,8 +35,9 @@ class Patch:
         if not width:
             return photo
         frame, result = self.frame, photo.copy()
-        corners = np.array([left - 1, top - 1, left + width + 1, top + height + 1]) * 2 / len(self.mask) - 1
-        left, top, right, bottom = frame.box_in(photo.size, tuple(corners))
+        edges = np.array([left - 1, top - 1, left + width + 1, top + height + 1])
+        west, north, east, south = 2 * edges / len(self.mask) - 1
+        left, top, right, bottom = frame.box_in(photo.size, (west, north, east, south))
         shrink = len(self.paint) / frame.side
         paint = blur(self.paint, 0.4 * math.sqrt(shrink**2 - 1)) if shrink > 1.1 else self.paint
         turn = frame.to_photo(1)[:, :2].astype(np.float32)
@@ -48,8 +49,8 @@ class Patch:
             flow, mask = np.split(_lay(fields, frame, box, cv2.INTER_LINEAR, cv2.BORDER_CONSTANT), [2], axis=2)
             keep = _lay(self.keep, frame, box, cv2.INTER_LINEAR)
             # What is painted gets the grain that was lost with the photo's pixels.
-            noise = np.random.default_rng(row).standard_normal(keep.shape, np.float32)
-            noise = blur(noise, GRAIN_SIZE) * (grain * np.sqrt(1 - np.minimum(keep, 1) ** 2))
+            white = np.random.default_rng(row).standard_normal(keep.shape, np.float32)
+            noise = blur(white, GRAIN_SIZE) * (grain * np.sqrt(1 - np.minimum(keep, 1) ** 2))
             changed = keep * _moved(photo, box, flow) + _lay(paint, frame, box, cv2.INTER_CUBIC) + noise
             original = photo.crop(box)
             strip = Image.composite(as_picture(changed), original.convert("RGB"), as_picture(mask[:, :, 0]))
@@ -109,8 +110,8 @@ def _moved(photo: Image.Image, box: Box, flow: Pixels) -> Pixels:
 def _grain_of(photo: Image.Image, frame: Frame) -> float:
     """The deviation of white noise that, once blurred, is about as rough as the smoother places around the face."""
     roughness = []
-    for corner in product(np.linspace(-0.8, 0.8, 6), repeat=2):
-        left, top, _, _ = frame.box_in(photo.size, (*corner, *corner))
+    for across, down in product(np.linspace(-0.8, 0.8, 6).tolist(), repeat=2):
+        left, top, _, _ = frame.box_in(photo.size, (across, down, across, down))
         tile = photo.crop((left, top, min(left + GRAIN_TILE, photo.width), min(top + GRAIN_TILE, photo.height)))
         shades = as_map(tile.convert("L")) / 255
         roughness.append(np.median(np.abs(shades - blur(shades, GRAIN_SIZE))))

@@ -54,15 +54,15 @@ class Path:
     """The offsets of any saved steps."""
 
     @classmethod
-    def begin(cls, face: Tensor) -> "Path":
+    def begin(cls, face: Tensor) -> Path:
         still = np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
         unchanged = Stage(torch.zeros_like(face), Grooming(), still, Kept.ALL)
         return cls(unchanged, unchanged)
 
     @classmethod
-    def of(cls, state: State) -> "Path":
+    def of(cls, state: State) -> Path:
         groomings, pulls = map(Grooming.of, state["groomings"].numpy()), state["pulls"].numpy()
-        before, after = map(Stage, state["offsets"], groomings, pulls, map(Kept, state["kept"].tolist()))
+        before, after = map(Stage, state["offsets"], groomings, pulls, map(Kept, state["kept"].tolist()), strict=False)
         return cls(before, after, tuple(state.get("steps", ())))
 
     @property
@@ -75,11 +75,11 @@ class Path:
         }
         return state | ({"steps": torch.stack(self.steps)} if self.steps else {})
 
-    def resumed(self) -> "Path":
+    def resumed(self) -> Path:
         """An edit that begins where this one ends, and has yet to change anything."""
         return Path(self.after, self.after)
 
-    def taking(self, changes: Sequence[Tensor], grooming: Grooming, kept: Kept) -> "Path":
+    def taking(self, changes: Sequence[Tensor], grooming: Grooming, kept: Kept) -> Path:
         """`changes` lead from the face as it was, to any saved steps and then to the finished edit."""
         *steps, last = (self.before.offset + change for change in changes)
         after = Stage(last, grooming, self.before.pull, self.before.kept & kept)

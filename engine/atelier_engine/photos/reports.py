@@ -8,7 +8,7 @@ from PIL import Image
 from atelier_engine.photos.view import View
 from atelier_engine.run import OnProgress, Progress
 
-Losses = Callable[[], Mapping[str, float]]
+type Losses = Callable[[], Mapping[str, float]]
 
 
 class Reports:

@@ -32,7 +32,7 @@ class FitSpace:
     offset: Tensor
 
     @classmethod
-    def of(cls, tensors: Mapping[str, Tensor], generator: Generator) -> "FitSpace":
+    def of(cls, tensors: Mapping[str, Tensor], generator: Generator) -> FitSpace:
         latents = tensors["mean"] + F.pad(tensors["latents"], (0, 0, 0, 0, 1, 0))
         styles = level_styles(generator, latents)
         sensitivity = tensors["log_sensitivity"].softmax(0)

@@ -18,13 +18,13 @@ class View:
     zoom: float
 
     @classmethod
-    def whole(cls, photo: Image.Image, long_side: int) -> "View":
+    def whole(cls, photo: Image.Image, long_side: int) -> View:
         zoom = long_side / max(photo.size)
         width, height = (max(1, round(side * zoom)) for side in photo.size)
         return cls(photo.resize((width, height), reducing_gap=2).convert("RGB"), 0, zoom)
 
     @classmethod
-    def around(cls, photo: Image.Image, frames: Sequence[Frame], side: int) -> "View":
+    def around(cls, photo: Image.Image, frames: Sequence[Frame], side: int) -> View:
         """A square over those faces. It reaches past the photo, in black, only where they would not fit otherwise."""
         centres, halves = np.array([f.centre for f in frames]), np.array([f.side / 2 for f in frames])
         spans = [(min(middles - halves), max(middles + halves)) for middles in (centres.real, centres.imag)]

@@ -11,7 +11,7 @@ from atelier_engine.style.colour import Palette, with_colours_of
 from atelier_engine.style.pictures import resize_image, shape_of_image, split_alpha, to_image, to_tensor
 from atelier_engine.style.resample import Shape, fit, resize
 
-Box = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the picture's width and height."""
 
 

@@ -17,7 +17,7 @@ class Palette:
     covariance: Tensor
 
     @classmethod
-    def of(cls, picture: Tensor, weights: Tensor | None) -> "Palette":
+    def of(cls, picture: Tensor, weights: Tensor | None) -> Palette:
         """picture: [3, H, W], best small. weights: [1, H, W]."""
         colours = picture.cpu().double().flatten(1)
         shares = torch.ones_like(colours[0]) if weights is None else weights.cpu().double().flatten() + 1e-9
@@ -25,7 +25,7 @@ class Palette:
         return cls(colours @ shares / shares.sum(), covariance)
 
     @classmethod
-    def blend(cls, parts: Sequence[tuple["Palette", float]]) -> "Palette":
+    def blend(cls, parts: Sequence[tuple[Palette, float]]) -> Palette:
         mean = torch.stack([part.mean * weight for part, weight in parts]).sum(0)
         return cls(mean, torch.stack([part.covariance * weight for part, weight in parts]).sum(0))
 
@@ -34,7 +34,7 @@ class Palette:
         """The standard deviation of a channel."""
         return float(self.covariance.diagonal().mean().sqrt())
 
-    def no_bolder_than(self, other: "Palette") -> "Palette":
+    def no_bolder_than(self, other: Palette) -> Palette:
         """The same hues, with most of any contrast beyond the other's taken out."""
         excess = (self.covariance.trace() / other.covariance.trace()).clamp_min(1)
         return Palette(self.mean, self.covariance / excess**0.7)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-Evaluate = Callable[[], tuple[Tensor, Tensor]]
+type Evaluate = Callable[[], tuple[Tensor, Tensor]]
 
 MOST_PIXELS = 1_100_000
 """Above this the GPU is the slower of the two, and a graph would only double the memory."""

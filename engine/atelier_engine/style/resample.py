@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 """Height and width."""
 
 LOBES = 3

@@ -39,7 +39,7 @@ class Scan:
             if len(self.tiles) > 1:
                 self._network.after_tile()
 
-    def add_moments(self, totals: dict[Layer, Moments], region: "Region", tile: Tile, activations: Activations) -> None:
+    def add_moments(self, totals: dict[Layer, Moments], region: Region, tile: Tile, activations: Activations) -> None:
         for layer, total in region.totals.items():
             share = sum_moments(
                 activations.features[layer], region.weights(tile, layer), total, self._network.workspace

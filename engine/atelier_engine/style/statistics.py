@@ -19,7 +19,7 @@ class Moments:
     second: Tensor
     """[C, C], the mean of each cell's outer product with itself: the Gram matrix."""
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         return Moments(self.mean + other.mean, self.second + other.second)
 
     def covariance(self) -> Tensor:
@@ -61,7 +61,7 @@ class Gaussian:
     """[C, K] in float16: the covariance's principal axes, longest first, each scaled by its standard deviation."""
 
     @classmethod
-    def fit(cls, mean: Tensor, covariance: Tensor) -> "Gaussian":
+    def fit(cls, mean: Tensor, covariance: Tensor) -> Gaussian:
         place = mean.device
         if place.type == "cuda":
             covariance = covariance.double()  # its float32 solver is the slower one

@@ -38,7 +38,7 @@ class Strokes:
     @classmethod
     def sample(
         cls, painting: Tensor, opacity: Tensor | None, enlargement: float, share: float, generator: torch.Generator
-    ) -> "Strokes":
+    ) -> Strokes:
         """That share of the candidates, from a [3, H, W] painting, for a picture that was enlarged that many times."""
         shape = shape_of(painting)
         blurred = resize(resize(painting, fit(shape, round(max(shape) / enlargement))), shape)
@@ -55,7 +55,7 @@ class Strokes:
         return cls(_looks(soft), sharp - soft)
 
     @classmethod
-    def join(cls, parts: Sequence["Strokes"]) -> "Strokes":
+    def join(cls, parts: Sequence[Strokes]) -> Strokes:
         return cls(torch.cat([part.looks for part in parts]), torch.cat([part.details for part in parts]))
 
     def detail_for(self, picture: Tensor) -> Tensor:

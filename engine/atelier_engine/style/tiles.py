@@ -8,7 +8,7 @@ from torch import Tensor
 
 from atelier_engine.style.layers import Layer
 
-Window = tuple[slice, slice]
+type Window = tuple[slice, slice]
 
 
 @dataclass(frozen=True)

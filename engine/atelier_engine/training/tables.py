@@ -33,7 +33,7 @@ CHUNK = 250
 UNFILTERED_CHUNKS = 3
 HEAD_DONE, SURVEY_DONE = 0.2, 0.9
 
-Tensors = dict[str, Tensor]
+type Tensors = dict[str, Tensor]
 
 
 @torch.no_grad()
