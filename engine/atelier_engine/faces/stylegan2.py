@@ -3,7 +3,6 @@
 Styles scale the input maps and not the weights. That is the same sum, and lets a style vary over the picture.
 """
 
-import argparse
 import hashlib
 import itertools
 import math
@@ -17,6 +16,7 @@ from torch import Tensor
 
 from atelier_engine.device import Device
 from atelier_engine.errors import ModelError
+from atelier_engine.faces.checkpoint import read_weights
 from atelier_engine.faces.generator import Generator, StyleLayer
 
 MAPPING_RATE = 0.01
@@ -40,12 +40,10 @@ class Block(NamedTuple):
 
 
 def load_stylegan2(path: Path, device: Device) -> StyleGan2:
-    """Nothing in the file is run: it may hold only tensors, plain values and the trainer's arguments."""
     try:
-        with path.open("rb") as file, torch.serialization.safe_globals([argparse.Namespace]):
+        with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-            file.seek(0)
-            weights = torch.load(file, map_location="cpu", weights_only=True)["g_ema"]
+            weights = read_weights(file)
     except Exception as error:  # unpickling meets a foreign file with errors of nearly every type
         raise ModelError(
             f"Could not read {path} as a StyleGAN2 checkpoint: it must be a rosinality .pt file of weights with g_ema."

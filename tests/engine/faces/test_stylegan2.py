@@ -97,17 +97,26 @@ def test_a_checkpoint_from_the_trainer_loads(tmp_path, weights, generator, is_zi
     assert torch.equal(draw(load_stylegan2(tmp_path / "g.pt", CPU)), draw(generator))
 
 
+def test_an_old_checkpoint_that_is_cut_short_is_refused(tmp_path, weights):
+    path = tmp_path / "g.pt"
+    torch.save({"g_ema": weights}, path, _use_new_zipfile_serialization=False)
+    path.write_bytes(path.read_bytes()[:-4])
+    with pytest.raises(ModelError, match="file of weights"):
+        load_stylegan2(path, CPU)
+
+
 def test_a_checkpoint_without_noise_always_draws_the_same(weights):
     quiet = {name: value for name, value in weights.items() if not name.startswith("noises.")}
     assert torch.equal(draw(StyleGan2(quiet, CPU)), draw(StyleGan2(quiet, CPU)))
 
 
-def test_code_in_a_checkpoint_is_not_run(tmp_path, weights, capsys):
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_code_in_a_checkpoint_is_not_run(tmp_path, weights, capsys, is_zip):
     class Talkative:
         def __reduce__(self):
             return print, ("ran",)
 
-    torch.save({"g_ema": weights, "extra": Talkative()}, tmp_path / "g.pt")
+    torch.save({"g_ema": weights, "extra": Talkative()}, tmp_path / "g.pt", _use_new_zipfile_serialization=is_zip)
     with pytest.raises(ModelError, match="file of weights"):
         load_stylegan2(tmp_path / "g.pt", CPU)
     assert capsys.readouterr().out == ""
