@@ -1,10 +1,12 @@
 """What was stored by each release opens whole in this one."""
 
+import io
 import shutil
 import uuid
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from atelier_bot.conversation.conversation import Conversation
 from atelier_bot.platform import Origin, Pace, Profile
@@ -63,7 +65,9 @@ async def test_jobs_styles_rules_and_old_buttons_all_work(storage, settings):
         )
     rules, style = read(rules_of, "test:home"), read(find_style, "test:home", "sunflowers")
     assert (rules.jobs_per_day, rules.blocked_words, rules.reports_channel) == (20, {"zombie"}, "mods")
-    assert (style.credit, storage.files.get(style.key)) == ("Vincent", PAINTING.data)
+    assert style.credit == "Vincent"
+    stored, uploaded = (Image.open(io.BytesIO(data)) for data in (storage.files.get(style.key), PAINTING.data))
+    assert stored.tobytes() == uploaded.tobytes()  # the bytes of a PNG differ between releases of Pillow
     assert read(challenge_in, "test:home", "art").style == "sunflowers"
     assert [(parcel.job_id, parcel.step) for parcel in read(outbox.due, "test", [])] == [(4, "result")]
 

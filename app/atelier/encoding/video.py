@@ -27,9 +27,9 @@ def encode_mp4(frames: Iterable[Image.Image], *, generated: bool) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", format="mp4", options={"moov_size": str(INDEX_BYTES)}) as container:
         stream = container.add_stream("libx264", rate=FRAMES_PER_SECOND, options={"crf": "18", "preset": "superfast"})
-        stream.width, stream.height = (side + side % 2 for side in first.size)
-        stream.pix_fmt = "yuv420p"
-        codec = stream.codec_context
+        codec = stream.cctx
+        codec.width, codec.height = (side + side % 2 for side in first.size)
+        codec.pix_fmt = "yuv420p"
         codec.colorspace, codec.color_primaries = BT_709, BT_709
         codec.color_trc, codec.color_range = SRGB_TRANSFER, LIMITED_RANGE
         for count, picture in enumerate(itertools.chain([first], frames)):

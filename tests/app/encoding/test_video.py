@@ -13,7 +13,7 @@ film = partial(encode_mp4, generated=True)
 
 def decoded(video):
     with av.open(io.BytesIO(video)) as container:
-        assert container.streams.video[0].codec_context.colorspace == 1  # BT.709
+        assert container.streams.video[0].cctx.colorspace == 1  # BT.709
         # Unless it is given two different spaces, PyAV decodes as BT.601 whatever the video says.
         return [frame.to_image(src_colorspace="ITU709", dst_colorspace="ITU601") for frame in container.decode(video=0)]
 
@@ -23,7 +23,7 @@ def test_a_video_is_what_chat_clients_play_inline():
     assert video.index(b"moov") < video.index(b"mdat")
     with av.open(io.BytesIO(video)) as container:
         stream = container.streams.video[0]
-        assert (stream.codec_context.name, stream.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 30)
+        assert (stream.cctx.name, stream.cctx.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 30)
         assert container.duration / av.time_base == pytest.approx(2.5)
 
 
