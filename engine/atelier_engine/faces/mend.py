@@ -35,7 +35,7 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
         for region, gain in zip(KEPT_COLOURS, gains.clamp(-MOST_GAIN, MOST_GAIN), strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
     if all(Trait.GLASSES not in wish.free for wish in wishes):
-        was, now = (glasses_in(kit, kit.clip.see_one(look.draft.clamp(-1, 1)).cpu()) for look in (before, after))
+        was, now = (glasses_in(kit, kit.clip.see(look.draft.clamp(-1, 1))[0].cpu()) for look in (before, after))
         # Age brings a ghost of them, too faint for CLIP.
         if was < WEARS_GLASSES and (ages or now > was + GAINED_GLASSES):
             face = face + Slider.named(kit, "glasses").offset(kit.atlas, FIRMLY_OFF, face)
