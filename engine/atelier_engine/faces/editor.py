@@ -19,6 +19,7 @@ from atelier_engine.faces.objective import Step
 from atelier_engine.faces.optimise import count_steps, optimise_guided, optimise_plainly
 from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
 from atelier_engine.faces.paint import is_paint, paint, wash
+from atelier_engine.faces.policy import policy_of
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import to_image
 from atelier_engine.faces.reports import Reporter
@@ -35,6 +36,12 @@ NOTICEABLE = 12
 """In levels of 255, where a blurred picture changed most."""
 
 type OnStep = Callable[[float, Step], None]
+type IsDirect = Callable[[Wish], bool]
+"""Whether `method=auto` takes a wish's global direction, where it has no mapper."""
+
+
+def needs_no_optimiser(wish: Wish) -> bool:
+    return policy_of(wish).is_direct or is_paint(wish)
 
 
 class FaceEditor:
@@ -88,7 +95,9 @@ class FaceEditor:
             raise EngineError("That result came from another face generator, so it cannot be used here.")
 
     @torch.no_grad()
-    def change(self, options: EditOptions, face: Tensor, on_step: OnStep) -> tuple[list[Tensor], list[str]]:
+    def change(
+        self, options: EditOptions, face: Tensor, on_step: OnStep, is_direct: IsDirect = needs_no_optimiser
+    ) -> tuple[list[Tensor], list[str]]:
         """An edit without its pictures: any saved steps followed by the finished face, and the notes."""
         wishes, notes = self._understand(options.prompt)
         if options.region != "auto":
@@ -98,7 +107,7 @@ class FaceEditor:
         offsets = [slider.offset(self.kit.atlas, amount, face) for slider, amount in moved]
         path = [sum(offsets, face)]
         if wishes and options.strength:
-            path = self._grant(wishes, path[0], options, on_step)
+            path = self._grant(wishes, path[0], options, on_step, is_direct)
         return [torch.lerp(face, changed, options.strength) for changed in path], notes
 
     @torch.no_grad()
@@ -161,18 +170,22 @@ class FaceEditor:
             notes.append(f"One edit makes up to {MAX_WISHES} changes, so the later ones were left out.")
         return wishes[:MAX_WISHES], notes
 
-    def _grant(self, wishes: list[Wish], face: Tensor, options: EditOptions, on_step: OnStep) -> list[Tensor]:
+    def _grant(
+        self, wishes: list[Wish], face: Tensor, options: EditOptions, on_step: OnStep, is_direct: IsDirect
+    ) -> list[Tensor]:
         kit = self.kit
         if not options.guided and options.method in ("auto", "optimise"):
             return _follow(optimise_plainly(kit, face, options), options, on_step)
         neutral = " ".join(wish.words for wish in read_prompt(options.neutral or ""))
         aims = [take_aim(kit, wish, neutral) for wish in wishes]
-        *saved, edited = self._reach(aims, wash(wishes, face), options, on_step)
+        *saved, edited = self._reach(aims, wash(wishes, face), options, on_step, is_direct)
         if options.method != "direction":
             edited = mend(kit, wishes, face, edited)
         return [*saved, paint(kit.renderer, wishes, face, edited)]
 
-    def _reach(self, aims: list[Aim], face: Tensor, options: EditOptions, on_step: OnStep) -> list[Tensor]:
+    def _reach(
+        self, aims: list[Aim], face: Tensor, options: EditOptions, on_step: OnStep, is_direct: IsDirect
+    ) -> list[Tensor]:
         """Take each aim by the method that the options name, or by the quickest that does it well."""
         is_auto = options.leaves_the_method_open
         unreached = []
@@ -182,7 +195,7 @@ class FaceEditor:
                 face = apply_mapper(self.kit, weights, aim, face)
             elif options.method == "mapper":
                 raise EngineError(f"No mapper is trained for “{aim.wish}”; `atelier train mapper` makes one.")
-            elif options.method == "direction" or (is_auto and (aim.policy.is_direct or is_paint(aim.wish))):
+            elif options.method == "direction" or (is_auto and is_direct(aim.wish)):
                 face = face + global_direction(self.kit.atlas, aim, face, options.disentanglement)
             else:
                 unreached.append(aim)

@@ -55,6 +55,7 @@ PIGMENTS = {
     any_of("blush rosy flushed"): "#dc6468",
     any_of(r"tan(?:ned)?"): "#ac6c44",
     any_of("pale"): "#f4d8cc",
+    any_of("blonde?"): "#dcac5c",
     any_of("lipstick"): "#b83040",
     any_of(r"eye\s?shadow smoke?y"): "#584040",
 }
@@ -68,7 +69,7 @@ LIGHTEST = 0.55
 
 def is_paint(wish: Wish) -> bool:
     """Whether colour is all that it asks for, which leaves nothing to optimise."""
-    return wish.region in COATS and _swatch(wish) is not None
+    return wish.region in COATS and swatch_of(wish) is not None
 
 
 def wash(wishes: Sequence[Wish], face: Tensor) -> Tensor:
@@ -85,7 +86,7 @@ def wash(wishes: Sequence[Wish], face: Tensor) -> Tensor:
 
 def paint(renderer: Renderer, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Tensor:
     """The edited `face`, with the mean colour of each wish's region brought to the one that it names."""
-    painted = [(wish, swatch) for wish in wishes if (swatch := _swatch(wish))]
+    painted = [(wish, swatch) for wish in wishes if (swatch := swatch_of(wish))]
     if not painted:
         return face
     (skin,) = logs(renderer.look(original, [Region.SKIN]).colours).cpu()
@@ -101,7 +102,7 @@ def paint(renderer: Renderer, wishes: Sequence[Wish], original: Tensor, face: Te
     return face
 
 
-def _swatch(wish: Wish) -> str | None:
+def swatch_of(wish: Wish) -> str | None:
     if wish.is_removal or wish.region not in COVERS:
         return None
     if wish.region is Region.HAIR and wish.mentions(RED):

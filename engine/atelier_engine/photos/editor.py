@@ -26,14 +26,14 @@ from atelier_engine.photos.grooming import left_to_draw
 from atelier_engine.photos.inversion import Inversion
 from atelier_engine.photos.maps import Pixels, as_map, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
-from atelier_engine.photos.muscles import STRONGEST_PULL, find_pull
+from atelier_engine.photos.muscles import STRONGEST_PULL, find_gasp, find_pull
 from atelier_engine.photos.parts import Drawing
-from atelier_engine.photos.patch import Patch, apply_all, moving
+from atelier_engine.photos.patch import Patch, apply_all
 from atelier_engine.photos.path import Path, Stage, regions_of
 from atelier_engine.photos.reports import Reports
 from atelier_engine.photos.sitters import Inverter, Sitter
 from atelier_engine.photos.view import View
-from atelier_engine.photos.wishes import expressions_in, feelings_in, kept_by, restrained
+from atelier_engine.photos.wishes import expressions_in, feelings_in, is_direct, kept_by, restrained, surprise_in
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
 STATE_FORMAT = 1
@@ -99,7 +99,7 @@ class PhotoEditor:
             return patches
 
         def pulled(picture: Image.Image) -> Image.Image:
-            return apply_all(picture, [moving(people[index].frame, path.after.pull) for index, path in paths.items()])
+            return apply_all(picture, *(path.pulled(people[index].frame) for index, path in paths.items()))
 
         noticed: list[tuple[int, str]] = []
         paths = {index: path.resumed() for index, path in earlier.items()}
@@ -173,19 +173,22 @@ class PhotoEditor:
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
         left = left_to_draw(options, person.has_hair)
-        steps, notes = self._faces.change(left, face, on_step)
+        steps, notes = self._faces.change(left, face, on_step, is_direct)
         report.advance(EDIT_WORK)
-        changes = [restrained(renderer.generator, options, (step - face).cpu()) for step in steps]
+        changes = [restrained(self._faces.kit, options, face.cpu(), (step - face).cpu()) for step in steps]
         return path.taking(changes, path.before.grooming.after(options), kept_by(left)), notes
 
     def _pull(self, options: EditOptions, person: Sitter, path: Path, picture: Image.Image) -> Path:
         """A new expression takes the place of the last one's pull."""
         replaced = 1 if expressions_in(options) else max(options.smile, 0)
-        pull = (1 - min(options.strength * replaced, 1)) * path.before.pull
+        left = 1 - min(options.strength * replaced, 1)
+        pull, gasp = left * path.before.pull, path.before.gasp.scaled(left)
         if wishes := feelings_in(options):
             found = find_pull(self._faces.kit, self._inverter.detector, picture, person.frame, person.own.face, wishes)
             pull = pull + min(options.strength, STRONGEST_PULL) * found
-        return replace(path, after=path.after._replace(pull=pull))
+        if surprise := surprise_in(options):
+            gasp = find_gasp(self._inverter.detector, picture, person.frame, options.strength * surprise)
+        return replace(path, after=path.after._replace(pull=pull, gasp=gasp))
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:
         carrier, stages = person.carrier(view, self._draw(person.face)), (path.before, path.after)
@@ -205,11 +208,13 @@ class PhotoEditor:
                 type(one)(*map(partial(mix, share=done), one, other, strict=False))
                 for one, other in zip(first_layers, last_layers, strict=True)
             ]
-            pull = moving(view.place(person.frame), mix(path.before.pull, path.after.pull, ramp(done, 0, 1)))
             curls = {path.before.grooming.curl: 1 - done} | {path.after.grooming.curl: done}
             curls = curls if len(curls) > 1 else dict.fromkeys(curls, 1.0)
             drawing = Drawing(picture, first.parts.lerp(last.parts, done), edited, path.after.kept)
-            yield [*carrier.carry(drawing, layers, curls), pull]
+            yield [
+                *carrier.carry(drawing, layers, curls),
+                *path.pulled(view.place(person.frame), float(ramp(done, 0, 1))),
+            ]
 
     def _layers(
         self, carrier: Carrier, face: Tensor, stage: Stage, bare: Drawing, like: Sequence[Stage]

@@ -29,7 +29,7 @@ from atelier_engine.photos.maps import (
 from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
 from atelier_engine.photos.parts import SIDE, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
-from atelier_engine.photos.skull import reshaped
+from atelier_engine.photos.skull import reshaped, with_pores
 from atelier_engine.photos.texture import draw_strands, grain_of_hair, quilt
 from atelier_engine.photos.trace import WIDE, Tracing, square_of, wide_frame, widen
 
@@ -160,9 +160,8 @@ class Hair:
         neck = _neck(resize(lit, SIDE), parts)
         erased = blur(self._hidden.erased, 2)
         own = shrink(ramp(self._face, 0.5, 0.9), 2) * (1 - ramp(grow(hair, 2), 0.05, 0.4))
-        ears = widen(ears_of(square_of(np.maximum(self._tracing.body, self._face) * (1 - hair)))) * (
-            1 - ramp(hair, 0.3, 0.7)
-        )
+        ears = widen(ears_of(square_of(np.maximum(self._tracing.body, self._face) * (1 - hair))))
+        ears = self._rounded_ears(ears * (1 - ramp(hair, 0.3, 0.7)), own)
         erased *= (1 - np.maximum(own, ears)) * self._fade
         canvas.lay(self._hidden.scene(self._pixels, widen(neck)), erased)
 
@@ -171,6 +170,7 @@ class Hair:
         person = shrink(grow(ramp(hair + self._tracing.body + self._face, 0.2, 0.6), 8), 8)
         if is_shaved:
             lit, figure = reshaped(lit, figure, square_of(person))
+            lit = with_pores(lit, figure, square_of(self._pixels), square_of(own))
         down, across = places(SIDE)
         features = widen(1 - ramp(np.hypot((across - 0.5) / 0.25, (down - 0.58) / 0.25), 0.8, 1))
         seam = mix(blur(grow(erased, 7), 4), blur(grow(erased, 3), 1.5), features)
@@ -183,6 +183,14 @@ class Hair:
             * self._enlarged(np.maximum(seam, is_open) * room * np.maximum(1 - ears, ramp(erased, 0, 0.2))),
         )
         return np.maximum(widen(kept), erased)
+
+    def _rounded_ears(self, ears: Pixels, face: Pixels) -> Pixels:
+        """Without the dark tufts and thin spikes that were traced with them."""
+        shades = luma(resize(self._pixels, WIDE))
+        is_dark = 1 - ramp(shades / (mean_of(shades, ears) + 1e-3), 0.35, 0.6)
+        head = np.maximum(ears * (1 - is_dark), grow(face, 3))
+        head = shrink(grow(head, 2), 2)
+        return ears * ramp(blur(grow(shrink(head, 4), 4), 1.2), 0.2, 0.7)
 
     @cached_property
     def _hidden(self) -> Hidden:

@@ -29,11 +29,11 @@ class Hidden:
         could_be_clothes = (down > NECK_BASE) & (np.abs(across - 0.5) < 0.25 + down - NECK_BASE)
         # The more hair there is, the further its stray wisps reach.
         stray = ramp(blur(hair, 14), 0.14, 0.22) * (1 - grow(person, 5)) * ~could_be_clothes
-        self.erased = np.maximum(grow(hair, 6), stray)
+        self.erased = np.maximum(grow(hair, 5), stray)
         self.is_too_much = float((hair * covered * (down > CHEST)).sum()) > MOST_HIDDEN * SIDE**2
         self.is_under_a_hat = float(tracing.headwear.sum()) > LARGEST_BAND * SIDE**2
         self._body = body * (down > NECK_BASE - 0.04)
-        self._background = covered * (1 - grow(np.maximum(self.erased, person), 5)) * ~could_be_clothes
+        self._background = covered * (1 - grow(np.maximum(self.erased, person), 3)) * ~could_be_clothes
         self._torso = covered * shrink(ramp(self._body, 0.5, 0.9), 3) * (1 - self.erased) * (1 - ramp(face, 0.2, 0.6))
 
     def scene(self, pixels: Pixels, neck: Pixels) -> Pixels:
@@ -72,7 +72,7 @@ def fill(pixels: Pixels, known: Pixels, wanted: Pixels, tile: int) -> Pixels:
         here = np.s_[y : y + tile, x : x + tile]
         errors = cv2.matchTemplate(source, guess[here], cv2.TM_SQDIFF, mask=trust[here]) / (trust[here] ** 2).sum()
         # Horizons, shelves and shoulders run across, so a place at the same height is the likelier.
-        errors = (errors + 0.002) * (1 + np.hypot(down - y, (across - x) / 4) / 10)
+        errors = (errors + 0.002) * (1 + np.hypot(down - y, (across - x) / 2) / 5)
         top, left = divmod(int(np.where(is_source, errors, np.inf).argmin()), len(errors))
         found = source[top : top + tile, left : left + tile]
         shift = ((guess[here] - found) * trust[here]).sum((0, 1)) / trust[here].sum()

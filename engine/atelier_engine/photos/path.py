@@ -10,10 +10,13 @@ from torch import Tensor
 
 from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import edited_regions, stripped
+from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.gasp import Gasp
 from atelier_engine.photos.grooming import Grooming
-from atelier_engine.photos.maps import Pixels
+from atelier_engine.photos.maps import Pixels, mix
 from atelier_engine.photos.muscles import FLOW_SIDE
 from atelier_engine.photos.parts import Kept
+from atelier_engine.photos.patch import Patch, moving
 from atelier_engine.run import State
 
 
@@ -24,11 +27,12 @@ class Stage(NamedTuple):
     grooming: Grooming
     pull: Pixels
     """The muscles' flow over the face's square."""
+    gasp: Gasp
     kept: Kept
 
     @property
     def is_drawn(self) -> bool:
-        """Whether there is more to it than the pull."""
+        """Whether there is more to it than the pull and the gasp."""
         return bool(self.offset.any() or self.grooming.curl or self.grooming.growth.any())
 
     @property
@@ -56,13 +60,14 @@ class Path:
     @classmethod
     def begin(cls, face: Tensor) -> Path:
         still = np.zeros((FLOW_SIDE, FLOW_SIDE, 2), np.float32)
-        unchanged = Stage(torch.zeros_like(face), Grooming(), still, Kept.ALL)
+        unchanged = Stage(torch.zeros_like(face), Grooming(), still, Gasp(), Kept.ALL)
         return cls(unchanged, unchanged)
 
     @classmethod
     def of(cls, state: State) -> Path:
         groomings, pulls = map(Grooming.of, state["groomings"].numpy()), state["pulls"].numpy()
-        before, after = map(Stage, state["offsets"], groomings, pulls, map(Kept, state["kept"].tolist()), strict=False)
+        gasps, kept = map(Gasp.of, state["gasps"].numpy()), map(Kept, state["kept"].tolist())
+        before, after = map(Stage, state["offsets"], groomings, pulls, gasps, kept, strict=True)
         return cls(before, after, tuple(state.get("steps", ())))
 
     @property
@@ -70,10 +75,19 @@ class Path:
         state = {
             "offsets": torch.stack([self.before.offset, self.after.offset]),
             "groomings": torch.from_numpy(np.stack([self.before.grooming.numbers, self.after.grooming.numbers])),
+            "gasps": torch.from_numpy(np.stack([self.before.gasp.numbers, self.after.gasp.numbers])),
             "kept": torch.tensor([self.before.kept, self.after.kept]),
             "pulls": torch.from_numpy(np.stack([self.before.pull, self.after.pull])),
         }
         return state | ({"steps": torch.stack(self.steps)} if self.steps else {})
+
+    def pulled(self, frame: Frame, done: float = 1) -> list[Patch]:
+        """What the muscles do to the edited photo, so far along the way."""
+        gasps = self.before.gasp.scaled(1 - done), self.after.gasp.scaled(done)
+        if np.array_equal(self.before.gasp.numbers, self.after.gasp.numbers):
+            gasps = self.after.gasp, Gasp()
+        pull = moving(frame, mix(self.before.pull, self.after.pull, done))
+        return [*gasps[0].patches(frame), *gasps[1].patches(frame), pull]
 
     def resumed(self) -> Path:
         """An edit that begins where this one ends, and has yet to change anything."""
@@ -82,7 +96,7 @@ class Path:
     def taking(self, changes: Sequence[Tensor], grooming: Grooming, kept: Kept) -> Path:
         """`changes` lead from the face as it was, to any saved steps and then to the finished edit."""
         *steps, last = (self.before.offset + change for change in changes)
-        after = Stage(last, grooming, self.before.pull, self.before.kept & kept)
+        after = self.before._replace(offset=last, grooming=grooming, kept=self.before.kept & kept)
         return Path(self.before, after, tuple(steps))
 
 

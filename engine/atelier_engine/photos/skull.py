@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, mix, places, ramp, resize, warp
+from atelier_engine.photos.dye import BLACK
+from atelier_engine.photos.maps import Pixels, as_map, blur, luma, mix, places, ramp, resize, shrink, warp
 from atelier_engine.photos.parts import SIDE
 
 TEMPLES, CROWN = 0.38, 0.07
@@ -13,6 +14,7 @@ ROUNDNESS = 2.15
 BROW = 0.3
 """The share of the way to the dome that is not stretched."""
 RAYS = 180
+PORES, ROUGHER, DUSK = (0.3, 0.6, 1.2), 1.2, 0.15
 
 
 def reshaped(drawn: Pixels, figure: Pixels, head: Pixels) -> tuple[Pixels, Pixels]:
@@ -42,3 +44,19 @@ def reshaped(drawn: Pixels, figure: Pixels, head: Pixels) -> tuple[Pixels, Pixel
     flow = as_map(np.dstack([beside, below]) * stretch * ramp(-below, 0, 0.07))
     _, below, out = around(len(drawn))
     return warp(drawn, flow), mix(1 - ramp(out, 0.985, 1.015), figure, ramp(below, -0.02, 0.04))
+
+
+def with_pores(drawn: Pixels, figure: Pixels, real: Pixels, face: Pixels) -> Pixels:
+    """The generator's scalp is as smooth as plastic. It gets the real skin's unevenness, and darkens as it turns away."""
+    side, random = len(drawn), np.random.default_rng(0)
+    shades, skin = np.log(luma(real).clip(0) + BLACK), resize(shrink(face, 6), side)[:, :, 0] > 0.5
+    if not skin.any():
+        return drawn
+    unevenness = np.zeros_like(shades)
+    for size in PORES:
+        noise = as_map(random.standard_normal((side, side)))
+        found, made = (blur(one, size * side / SIDE) - blur(one, 2 * size * side / SIDE) for one in (shades, noise))
+        unevenness += ROUGHER * np.median(np.abs(found[skin])) * made / made.std()
+    rim = resize(1 - ramp(blur(resize(figure, SIDE), 9), 0.45, 1), side)
+    above_brows = 1 - ramp(places(side)[0], 0.3, 0.45)
+    return (drawn + BLACK) * np.exp((unevenness - DUSK * rim) * above_brows) - BLACK

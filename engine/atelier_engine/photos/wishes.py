@@ -5,12 +5,16 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from atelier_engine.faces.generator import Generator
+from atelier_engine.faces.editor import needs_no_optimiser
+from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import AMUSED, EXPRESSION, HAPPY, OLD, SAD, WRINKLES, Wish, any_of, read_prompt
 from atelier_engine.faces.mend import KEPT_COLOURS
 from atelier_engine.faces.options import EditOptions
+from atelier_engine.faces.paint import swatch_of
+from atelier_engine.faces.policy import AGEING, SMILING, policy_of
 from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 from atelier_engine.faces.render import offset_of, stripped
+from atelier_engine.faces.sliders import MOST, Slider
 from atelier_engine.photos.grooming import wishes_for
 from atelier_engine.photos.parts import Kept
 
@@ -25,8 +29,14 @@ FEELINGS = {
 GLAD = any_of(f"{HAPPY.pattern} {AMUSED.pattern}")
 """As in "tears of joy"."""
 SHAPE = 0.9
-GASP = 0.8
-"""Surprise takes less of the shapes, which break the teeth, and the last blocks too, for their wide eyes."""
+WIDE_EYES = 0.65
+"""With any more of the generator's surprise, they bulge."""
+
+
+def is_direct(wish: Wish) -> bool:
+    """The optimiser ages and cheers a look-alike in ways that scar real skin, and a dye needs only its colour."""
+    is_dye = wish.is_colour and swatch_of(wish) is not None
+    return needs_no_optimiser(wish) or is_dye or policy_of(wish) in (AGEING, SMILING)
 
 
 def expressions_in(options: EditOptions) -> list[Wish]:
@@ -38,17 +48,34 @@ def feelings_in(options: EditOptions) -> dict[Wish, tuple[float, float, float]]:
     return {wish: pulls for wish in wishes for words, pulls in FEELINGS.items() if wish.mentions(words)}
 
 
-def restrained(generator: Generator, options: EditOptions, offset: Tensor) -> Tensor:
-    """A feeling takes only its shapes from the generator, whose last blocks would stain lips and flatten skin."""
-    if not feelings_in(options) or expressions_in(options) != wishes_for(Region.FACE, options):
+def surprise_in(options: EditOptions) -> float:
+    return max(
+        (wish.degree for wish in feelings_in(options) if wish.mentions(SURPRISED) and _is_alone(options)), default=0
+    )
+
+
+def restrained(kit: Kit, options: EditOptions, face: Tensor, offset: Tensor) -> Tensor:
+    """A feeling takes only its shapes from the generator, whose last blocks would stain lips and flatten skin.
+
+    Surprise takes only the eyes, and closes the mouth for a `Gasp` to open.
+    """
+    if not (feelings_in(options) and _is_alone(options)):
         return offset
     for region in KEPT_COLOURS:  # with no stain, there is none to paint over
         if not wishes_for(region, replace(options, region="auto")):
             offset = stripped(offset, region)
-    shapes = torch.arange(offset.shape[1]) < generator.channels_before(PARSE_BLOCKS)
-    is_surprised = any(wish.mentions(SURPRISED) for wish in feelings_in(options))
-    kept = torch.where(shapes, GASP, 1) if is_surprised else SHAPE * shapes
-    return offset - offset_of(offset[Region.FACE] * (1 - kept), Region.FACE)
+    feeling = offset[Region.FACE]
+    offset = offset - offset_of(feeling, Region.FACE)
+    if surprise_in(options):
+        closing = min(options.strength, 1) * Slider.named(kit, "smile").offset(kit.atlas, -MOST, face)
+        return offset + closing + offset_of(WIDE_EYES * feeling, Region.EYES)
+    shapes = torch.arange(len(feeling)) < kit.generator.channels_before(PARSE_BLOCKS)
+    return offset + offset_of(SHAPE * shapes * feeling, Region.FACE)
+
+
+def _is_alone(options: EditOptions) -> bool:
+    """Whether the face has no other wish than expressions."""
+    return expressions_in(options) == wishes_for(Region.FACE, options)
 
 
 def kept_by(options: EditOptions) -> Kept:
