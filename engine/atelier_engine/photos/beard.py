@@ -26,8 +26,10 @@ BROWN = np.array([0.36, 0.3, 0.25], np.float32)
 """As a share of the skin's colour. It stands in for the hair of a bald head, and beards lean to it."""
 WARMTH = np.array([0.07, -0.02, -0.07], np.float32)
 """In logarithms: dark beards are redder than the hair."""
+SHEEN = 0.35
+"""How far they take the hue of the skin, which shines through and lights them."""
 WHITEST = 1.05
-HAIRS = 85_000
+HAIRS = 95_000
 """On skin as large as the face's square."""
 LENGTH, POINTS = 0.04, 7
 ZONE_LENGTHS = np.array([0.6, 1.25, 1], np.float32)
@@ -44,10 +46,12 @@ class Beard(NamedTuple):
         """Its colours, after the unedited hair and in the face's light, and where it or its shadow lies."""
         side, small = len(edited), resize(edited, SIDE)
         mouth = resize(find_mouth(edited, self.lips), SIDE)
-        whiskers = self._drawn(Jaw.of(own.face, mouth), side).blurred(0.7 * softness(unedited))
+        jaw = Jaw.of(own.face, mouth)
+        whiskers = self._drawn(jaw, side).blurred(0.9 * softness(unedited))
         face, hair = (shrink(ramp(part, 0.6, 0.9), 3) + 1e-6 for part in (own.face, own.hair))
         skin = mean_of(small, face) + BLACK
         colour = mix(BROWN * skin, mean_of(resize(unedited, SIDE), hair) + BLACK, 0.75 * ramp(hair.mean(), 0.005, 0.03))
+        colour = mix(colour, skin * colour.mean() / skin.mean(), SHEEN)
         colour = mix(colour, (self.dye[:3] + BLACK) * np.sqrt(skin.mean()), self.dye[3])
         light = resize((spread(small, face * (1 - mouth), 2).clip(0) + BLACK) / skin, side)
         light = mix(luma(light), light, 0.4) ** 1.4
@@ -62,7 +66,8 @@ class Beard(NamedTuple):
         on_neck = blur(np.roll(cover, 7 * side // SIDE, axis=0), 5 * side / SIDE) * resize(
             blur(1 - own.background, 4) * (1 - face), side
         )
-        shadow = mix(shadow, 1, 0.25 * on_neck)
+        roots = np.sqrt((jaw.zones * ramp(self.growth, 0, 0.25)).max(2, keepdims=True)) * jaw.skin
+        shadow = mix(shadow, 1, 0.25 * on_neck + 0.22 * resize(blur(roots, 3), side) * bare)
         shaded = mix(edited, luma(edited), 0.2 * shadow) * (1 - (0.62 - 0.25 * fairness) * shadow)
         return mix(shaded, hairs, cover), ramp(shadow + cover, 0, 0.03)
 
@@ -76,16 +81,18 @@ class Beard(NamedTuple):
         density = fullest * jaw.skin * np.exp(0.1 * noise(24) + 0.25 * noise(72))
         grown = jaw.zones * ramp(self.growth, 0, 0.25)
         lengths = (grown * self.growth * ZONE_LENGTHS).sum(2, keepdims=True) / (grown.sum(2, keepdims=True) + 1e-6)
-        lengths *= LENGTH * (0.22 + 0.78 * blur(density, 2).clip(0, 1))
+        lengths *= LENGTH * (0.1 + 0.9 * blur(density, 2).clip(0, 1))
 
         # Every root is there at any growth, so that a film's hairs stay in their places.
-        roots = scatter(density, HAIRS, random)[:, None]
+        roots = scatter(density**0.8, HAIRS, random)[:, None]
         has_grown = random.random(roots.shape) * sample(fullest, roots) < sample(grown.max(2, keepdims=True), roots)
         veer, bend, size, tone, height = random.standard_normal((5, *roots.shape), np.float32)
         along, length = np.linspace(0, 1, POINTS, dtype=np.float32), sample(lengths, roots) * np.exp(0.25 * size)
         kinks = 0.2 * veer + bend * (along - 0.3) + 0.35 * np.sin(7 * along + 9 * size)
         heading = np.pi / 2 + sample(0.4 * noise(64) - jaw.slant, roots) + kinks
         paths = roots + np.cumsum(length / POINTS * np.exp(1j * heading), axis=1) - 0.2j * length
-        shade = sample(0.1 * noise(16) + 0.24 * noise(90) - 0.55 * jaw.underside, roots) + 0.9 * (along - 0.7)
+        shade = sample(0.12 * noise(16) + 0.16 * noise(44) + 0.3 * noise(100) - 0.55 * jaw.underside, roots) + 0.9 * (
+            along - 0.7
+        )
         shade = shade + 0.5 * tone + 0.2 * height + 0.7 * (height > 1.7)
         return draw(paths, np.where(has_grown, 0.4 + 0.3 * along + 0.08 * height, -1), shade, side)

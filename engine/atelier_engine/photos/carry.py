@@ -14,7 +14,7 @@ from PIL import Image
 from atelier_engine.faces.regions import Region
 from atelier_engine.photos.bands import carry_bands
 from atelier_engine.photos.beard import Beard
-from atelier_engine.photos.complexion import real_beard, with_own_complexion
+from atelier_engine.photos.complexion import new_teeth, real_beard, with_own_complexion
 from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hair import Hair
@@ -104,6 +104,8 @@ class Carrier:
         fresh = _new_features(small_after - resize(before, SIDE), skin, flow)
         fresh *= ramp(new.face, 0.3, 0.7) * ramp(own.head, 0.2, 0.6)
         canvas.lay(self._with_own_lips(self._lit(softened)), fresh * changed)
+        if Region.FACE in edited.regions:
+            canvas.lay(*new_teeth(canvas.pixels, real, own.face))
         unedited = warp(self._real, flow).clip(0, 1) if layers else real
         for layer in layers:
             canvas.lay(*layer.on(canvas.pixels, unedited, self._own))

@@ -10,6 +10,8 @@ DARK = 0.06
 OWN_HUE = 0.85
 DEEPEST_CREASE = 0.1
 """In log brightness, on the outer cheeks, where a deeper one looks like a scar."""
+IVORY, BRIGHTEST_TEETH = np.array([0.13, 0.01, -0.16], np.float32), 1.0
+"""In logarithms: their hue for each unit of the skin's warmth, and how much lighter than it they can be."""
 
 
 def with_own_complexion(carried: Pixels, real: Pixels, face: Pixels) -> Pixels:
@@ -22,6 +24,19 @@ def with_own_complexion(carried: Pixels, real: Pixels, face: Pixels) -> Pixels:
     gashes = creases - DEEPEST_CREASE * np.tanh(creases / DEEPEST_CREASE)
     stain += gashes * ramp(np.abs(across - 0.5), 0.15, 0.19) * ramp(down, 0.53, 0.58)
     return (carried + DARK) * resize(np.exp(-stain), len(real)) - DARK
+
+
+def new_teeth(edited: Pixels, real: Pixels, face: Pixels) -> tuple[Pixels, Pixels]:
+    """Their colours and their mask. Lit like the real skin, the generator's turn green or glow."""
+    logs, (down, across) = _logs(edited), places(SIDE)
+    skin = mean_of(_logs(real), _skin(face))
+    mouth = 1 - ramp(np.hypot((across - 0.5) / 0.17, (down - 0.745) / 0.07), 0.85, 1)
+    paleness = (skin[0] - skin[1] - logs[:, :, :1] + logs[:, :, 1:2]) / max(skin[0] - skin[1], 0.1)
+    is_new = blur(grow(ramp(distance(logs, _logs(real), 1), 0.1, 0.2), 2), 1)
+    teeth = mouth * is_new * ramp(paleness, 0.25, 0.6) * ramp(luma(logs) - skin.mean(), -0.5, -0.2)
+    shades = np.log(luma(edited).clip(0) + DARK) - skin.mean()
+    shades = np.minimum(shades, BRIGHTEST_TEETH * np.tanh(shades.clip(0) / BRIGHTEST_TEETH))
+    return np.exp(skin.mean() + shades + IVORY * (skin[0] - skin[2])) - DARK, resize(teeth, len(edited))
 
 
 def real_beard(real: Pixels, face: Pixels) -> Pixels:

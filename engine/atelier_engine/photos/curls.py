@@ -11,9 +11,9 @@ from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, pl
 from atelier_engine.photos.trace import WIDE
 
 CROWN = 0.5 + 0.14j
-POINTS, HAIRS = 28, 64
+POINTS, HAIRS = 40, 64
 """Along a lock, and in it."""
-STRAYS, IN_STEP = 0.2, 0.85
+STRAYS = 0.16
 
 
 class Cut(NamedTuple):
@@ -27,10 +27,20 @@ class Cut(NamedTuple):
     """How far a lock's heading strays from its neighbours', in radians."""
     volume: float
     """How far the curls stand out beyond the straight hair."""
+    spring: float
+    """How far they lean away from the head."""
+    radius: float
+    """Of a curl, in pitches."""
+    fray: float
+    """How far a lock's hairs, and its own turns, fall out of step."""
+    relief: float
+    """How far a curl's near side comes forward."""
+    crest: float
+    """How much lighter that side is."""
 
 
-SHORT = Cut(locks=5600, length=0.055, pitch=0.048, veer=0.8, volume=0.01)
-LONG = Cut(locks=1100, length=0.23, pitch=0.07, veer=0.05, volume=0.012)
+SHORT = Cut(5600, 0.055, pitch=0.048, veer=0.8, volume=0.01, spring=0.25, radius=0.21, fray=1, relief=6, crest=0.1)
+LONG = Cut(800, 0.3, pitch=0.1, veer=0.015, volume=0.008, spring=0.05, radius=0.135, fray=0.55, relief=2, crest=0.32)
 
 
 def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[Pixels, Pixels]:
@@ -82,23 +92,23 @@ def wound(hair: Pixels, face: Pixels, tightness: float, side: int) -> Drawn:
     size, along = by_lock(0.62, 1.3), np.linspace(0, 1, POINTS, dtype=np.float32)
     length = cut.length * size * mix(1, 0.55 + 0.45 * ramp(roots.imag[:, None], 0.2, 0.4), is_long)
     veer = np.exp(1j * cut.veer * by_lock(-1.7, 1.7))
-    guide = _guides(roots, (length * veer)[:, 0], _fall(off_face))[:, None]
+    guide = _guides(roots, (length * veer)[:, 0], _fall(off_face, cut.spring))[:, None]
     heading = np.gradient(guide, axis=2)
     heading /= np.abs(heading) + 1e-9
 
     # The weight of long hair pulls its curls out near the parting.
     tight = mix(1, 0.3 + 0.7 * ramp(np.abs(guide - CROWN), 0.05, 0.22), is_long) * min(tightness, 1)
     pitch = cut.pitch * mix(size, 1, 0.6 * is_long) / np.clip(tightness, 0.6, 2) ** 0.7
-    radius = pitch * tight * by_lock(0.17, 0.26) * (1 - 0.3 * is_long)
+    radius = pitch * tight * cut.radius * by_lock(0.8, 1.25)
     radius = radius * (0.45 + 0.55 * ramp(sample(off_face, guide), 0, 0.025))
     # Long locks wave in step with their neighbours. Each on its own, they would cross like a basket's weave.
-    in_step = sample(2.2 * blur(resize(as_map(random.standard_normal((14, 14))), WIDE), 8), guide)
+    in_step = sample(blur(as_map(cv2.resize(3.2 * random.standard_normal((6, 16)), (WIDE, WIDE))), 5), guide)
     in_step = in_step + 2 * np.pi * np.abs(guide - CROWN) / cut.pitch * np.clip(tightness, 0.6, 2) ** 0.7
     alone = (2 * np.pi * length / pitch * along + by_lock(0, 7)) * np.sign(by_lock(-1, 1))
-    phase = np.where(by_lock(0, 1) < IN_STEP * is_long, in_step + by_lock(-0.7, 0.7), alone)
-    phase = phase + 0.6 * np.sin(by_lock(3, 8) * along + by_lock(0, 7))
+    phase = np.where(by_lock(0, 1) < is_long, in_step + by_lock(-0.35, 0.35), alone)
+    phase = phase + 0.6 * cut.fray**2 * np.sin(by_lock(3, 8) * along + by_lock(0, 7))
     is_stray, in_ribbon = random.random((len(roots), HAIRS, 1), np.float32) < STRAYS, np.tanh(0.8 * by_hair())
-    turn = phase + (0.16 + 0.7 * is_stray) * by_hair()
+    turn = phase + cut.fray * (0.16 + 0.7 * is_stray) * by_hair()
     reach = radius * (1 + 0.13 * by_hair() + 0.6 * is_stray * np.abs(by_hair()) * along)
     rise, frizz = reach * np.cos(turn), (by_hair() + 1j * by_hair()) * (0.0009 + 0.005 * is_stray) * (2 * along - 1)
     width = pitch * by_lock(0.07, 0.17) * (1.15 - 0.75 * along)
@@ -108,28 +118,24 @@ def wound(hair: Pixels, face: Pixels, tightness: float, side: int) -> Drawn:
     step, climb = np.gradient(paths, axis=2), np.gradient(rise, axis=2)
     to_light = (0.95 * climb - 0.2 * step.real - 0.3 * step.imag) / np.sqrt(np.abs(step) ** 2 + climb**2 + 1e-12)
     shine = by_lock(0.25, 0.9) * np.exp(-(((to_light + 0.1 * by_hair()) / 0.28) ** 2))
-    shade = shine + 0.2 * by_hair() + by_lock(-0.2, 0.2) + 0.1 * np.cos(turn) + 0.15 * is_stray
+    shade = shine + 0.2 * by_hair() + by_lock(-0.2, 0.2) + cut.crest * np.cos(turn) + 0.15 * is_stray
     depth = (
-        0.15
-        + (6 - 2.5 * is_long) * rise
-        + by_lock(0, 0.55)
-        + 0.2 * np.minimum(along, 0.5)
-        + 0.008 * by_hair()
-        + 0.06 * is_stray
+        0.15 + cut.relief * rise + by_lock(0, 0.55) + 0.2 * np.minimum(along, 0.5) + 0.008 * by_hair() + 0.06 * is_stray
     )
     hanging = mix(1, ramp(np.abs(guide - CROWN), 0.04, 0.15), is_long)
-    is_there = hanging * sample(ramp(region, 0.2, 0.8), guide) > random.random(in_ribbon.shape, np.float32)
+    tether = sample(ramp(blur(region, 5), 0.1, 0.45), paths)
+    is_there = hanging * tether * sample(ramp(region, 0.2, 0.8), guide) > random.random(in_ribbon.shape, np.float32)
     is_there = is_there & (along > 0.1 * np.abs(by_hair())) & (along < 1 - 0.12 * np.abs(by_hair()))
     depth = np.where(is_there, depth.clip(0.01), -1)
     return draw(paths.reshape(-1, POINTS), depth.reshape(-1, POINTS), shade.reshape(-1, POINTS), side)
 
 
-def _fall(off_face: Pixels) -> Points:
+def _fall(off_face: Pixels, spring: float) -> Points:
     """The way that hair falls at each place: around the brow, and then down."""
     down, across = places(WIDE)
     slope = np.gradient(WIDE * blur(off_face, 8), axis=(0, 1))
     outward = slope[1] + 1j * slope[0]
-    around = outward * (0.25 + 1j * np.tanh(25 * (across - 0.5)))
+    around = outward * (spring + 1j * np.tanh(25 * (across - 0.5)))
     fall = around + (1j + 0.15 * outward - around) * ramp(down, 0.3, 0.5)
     return np.asarray(fall / (np.abs(fall) + 1e-6), np.complex64)
 

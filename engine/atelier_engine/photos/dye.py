@@ -18,8 +18,9 @@ FAIR_SHADES = {0: -1.6, 0.02: -1.1, 0.1: -0.62, 0.25: -0.3, 0.5: -0.05, 0.75: 0.
 """Its quantiles: fair hair has deep shadows and little shine."""
 GREY, TYPICAL_SKIN = np.array([(1.05, 0.99, 0.93), (0.82, 0.62, 0.53)], np.float32)
 BRIGHTEST_DYE = 0.75
-"""As a share of the skin's brightness. A vivid dye that is paler than this glows."""
+"""As a share of the skin's brightness. A vivid dye that is paler than this glows, and a natural one a little."""
 LEAST_STRANDS = 0.13
+SALT, PEPPER = 0.11, 0.25
 GOLDEN = 0.55
 """Where natural fair hair's green lies, in logarithms, on the way from its blue to its red."""
 
@@ -84,7 +85,12 @@ class Strands:
         target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, ramp(dye.distance, 0.08, 0.25)).clip(BLACK)
         target = _without_rinse(_natural(target), self._light_hue)
         vividness = _vividness(target) * ramp(dye.distance, 0.03, 0.12)
-        target = target * mix(1, min(BRIGHTEST_DYE * self._skin / _brightness(target), 1), vividness)
+        target = target * min(BRIGHTEST_DYE * self._skin / _brightness(target), 1) ** mix(0.25, 1, vividness)
+        # Hair goes grey strand by strand, so some of the old colour is left, and more in the shade.
+        greying = (1 - ramp(np.ptp(np.log(target)), 0.2, 0.35)) * ramp(
+            _brightness(target) / _brightness(self._mean), 1, 1.5
+        )
+        target = mix(target, self._mean, PEPPER * greying)
         brightness = _brightness(target)
         lightening = brightness / _brightness(self._mean)
         bleach = max(ramp(math.log(lightening), 0.1, 0.9), 0.7 * vividness * (1 - ramp(self._detail, 0.1, 0.2)))
@@ -96,7 +102,8 @@ class Strands:
             shade = mix(shade, fair * min(max(0.6 / brightness, 1) ** 0.6, 1.7), bleach)
         # Smooth hair, once darkened, would look like a cap.
         lacking = LEAST_STRANDS * (1 - ramp(self._strand_power, 0, 0.01))
-        shade = shade + lacking * (1 - ramp(lightening, 0.7, 1.1)) * self.drawn
+        shade = shade + (lacking * (1 - ramp(lightening, 0.7, 1.1)) + SALT * greying) * self.drawn
+        shade = shade + (0.5 + 0.5 * greying) * bleach * self._depths
         # Light that goes deeper into hair comes back more coloured, and its shine has the colour of the light.
         shine = brightness * np.exp(shade)
         knee = max(0.7, brightness)
@@ -114,6 +121,11 @@ class Strands:
     def drawn(self) -> Pixels:
         """Made-up strands that run as the real ones do, with a deviation of 1."""
         return draw_strands(self._along, 12 * self._scale)
+
+    @cached_property
+    def _depths(self) -> Pixels:
+        """The real hair's shadows, which bleach would lift into a haze."""
+        return np.minimum(spread(self._shade, self._core, 2.5 * self._scale) + 0.1, 0)
 
     @cached_property
     def _along(self) -> Pixels:

@@ -18,15 +18,16 @@ from atelier_engine.faces.regions import Region
 from atelier_engine.faces.render import edited_regions, to_image
 from atelier_engine.models.store import ModelStore
 from atelier_engine.photos.beard import Beard
-from atelier_engine.photos.carry import Carrier, Layer
+from atelier_engine.photos.carry import LARGEST_SIDE, Carrier, Layer
 from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.find import Choice, choose
 from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.gasp import Gasp
 from atelier_engine.photos.grooming import left_to_draw
 from atelier_engine.photos.inversion import Inversion
 from atelier_engine.photos.maps import Pixels, as_map, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
-from atelier_engine.photos.muscles import STRONGEST_PULL, find_gasp, find_pull
+from atelier_engine.photos.muscles import STRONGEST_PULL, find_pull
 from atelier_engine.photos.parts import Drawing
 from atelier_engine.photos.patch import Patch, apply_all
 from atelier_engine.photos.path import Path, Stage, regions_of
@@ -187,7 +188,8 @@ class PhotoEditor:
             found = find_pull(self._faces.kit, self._inverter.detector, picture, person.frame, person.own.face, wishes)
             pull = pull + min(options.strength, STRONGEST_PULL) * found
         if surprise := surprise_in(options):
-            gasp = find_gasp(self._inverter.detector, picture, person.frame, options.strength * surprise)
+            lips = self._mask(person.face + path.after.bare, Region.LIPS)
+            gasp = Gasp.on(person.frame.crop(picture, LARGEST_SIDE), lips, options.strength * surprise)
         return replace(path, after=path.after._replace(pull=pull, gasp=gasp))
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:

@@ -16,7 +16,7 @@ RESTYLED, CUT_OFF = 0.22, 0.3
 TURNED, FRINGE = 0.003, 0.012
 """The share of the square that the face must gain on one side and lose on the other, and that a fringe covers."""
 SAME_TEXTURE = 0.6
-SMOOTH_AS_SKIN = 0.011
+SMOOTH_AS_SKIN, THIN_CAP = 0.011, 0.045
 DRIFT = 0.2
 """The change of colour that may come with any new hairstyle."""
 
@@ -69,11 +69,12 @@ def _area(mask: Pixels) -> float:
 
 
 def _is_scalp(pixels: Pixels, parts: Parts) -> bool:
-    """The parser takes some bald crowns for hair, though they are smooth and the colour of skin."""
+    """The parser takes some bald crowns for hair, though they are the colour of skin, and smooth or close-cropped."""
     hair = shrink(ramp(parts.hair, 0.5, 0.9), 3) * (places(SIDE)[0] < 0.3)
     roughness = mean_of(distance(pixels, blur(pixels, 1.5), 1), hair).item()
     unlike = np.abs(mean_of(pixels, hair) - mean_of(pixels, parts.face)).max()
-    return bool(_area(hair) > 0.005 and roughness < SMOOTH_AS_SKIN and unlike < 0.15)
+    is_bare = roughness < SMOOTH_AS_SKIN or _area(hair) < THIN_CAP
+    return bool(_area(hair) > 0.005 and is_bare and unlike < 0.15)
 
 
 def _compare_strands(before: Pixels, after: Pixels, where: Pixels) -> tuple[float, float]:

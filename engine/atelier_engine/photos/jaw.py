@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, grow, places, ramp, shrink
+from atelier_engine.photos.maps import Pixels, as_map, blur, grow, mix, places, ramp, shrink
 from atelier_engine.photos.parts import SIDE, ears_of
 
 CHEEKS, TEMPLES = 0.68, 0.53
@@ -44,6 +44,7 @@ class Jaw(NamedTuple):
         """`lips` takes in the teeth."""
         mouth, (down, across) = Mouth.of(lips), places(SIDE)
         face = blur(ramp(face, 0.5, 0.8) * (1 - grow(ears_of(face), 3)), 1.5)
+        face = mix(blur(shrink(face, 4), 2), face, ramp(down, 0.62, 0.78))  # sideburns keep clear of the ears
         beside = across - mouth.middle
         wide = np.abs(beside) / (mouth.half_width + 0.02)
         around_mouth, below_corners = 1 - ramp(wide, 1.0, 1.45), down - mouth.corners

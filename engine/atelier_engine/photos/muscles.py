@@ -20,8 +20,6 @@ from atelier_engine.faces.language import Wish
 from atelier_engine.faces.mend import WEARS_GLASSES, glasses_in
 from atelier_engine.photos.find import SECOND_LOOK_SIDE
 from atelier_engine.photos.frame import EYE_TO_EYE, Frame
-from atelier_engine.photos.gasp import SIDE as GASP_SIDE
-from atelier_engine.photos.gasp import Gasp
 from atelier_engine.photos.maps import Pixels, as_batch, as_map, as_picture, blur, places, ramp, resize, warp
 
 FLOW_SIDE = 128
@@ -89,12 +87,6 @@ def find_pull(
     amounts = np.array([BEHIND_GLASSES, MOST, BEHIND_GLASSES] if wears_glasses else [*amounts, 1])
     amounts *= np.mean([wish.degree * np.array(pulls) for wish, pulls in wishes.items()], axis=0)
     return as_map(np.tensordot(amounts, [brows, mouth, raised], 1))
-
-
-def find_gasp(detector: FaceDetector, picture: Image.Image, frame: Frame, opening: float) -> Gasp:
-    square = frame.crop(picture, GASP_SIDE)
-    left, right = _landmarks_in(square, detector)[Anchor.MOUTH_CORNER :]
-    return Gasp.on(square, left, right, min(opening, STRONGEST_PULL))
 
 
 def _landmarks_in(square: Pixels, detector: FaceDetector) -> Sequence[complex]:

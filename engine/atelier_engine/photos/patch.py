@@ -38,8 +38,9 @@ class Patch:
         edges = np.array([left - 1, top - 1, left + width + 1, top + height + 1])
         west, north, east, south = 2 * edges / len(self.mask) - 1
         left, top, right, bottom = frame.box_in(photo.size, (west, north, east, south))
-        shrink = len(self.paint) / frame.side
-        paint = blur(self.paint, 0.4 * math.sqrt(shrink**2 - 1)) if shrink > 1.1 else self.paint
+        kept, paint = self.keep, self.paint
+        if (shrink := len(paint) / frame.side) > 1.1:  # or single hairs would sparkle on a small face
+            kept, paint = (blur(field, 0.4 * math.sqrt(shrink**2 - 1)) for field in (kept, paint))
         turn = frame.to_photo(1)[:, :2].astype(np.float32)
         fields = np.dstack([resize(self.flow, len(self.mask)) @ turn.T, self.mask])
         grain = _grain_of(photo, frame)
@@ -47,7 +48,7 @@ class Patch:
         for row in range(top, bottom, rows):
             box = (left, row, right, min(row + rows, bottom))
             flow, mask = np.split(_lay(fields, frame, box, cv2.INTER_LINEAR, cv2.BORDER_CONSTANT), [2], axis=2)
-            keep = _lay(self.keep, frame, box, cv2.INTER_LINEAR)
+            keep = _lay(kept, frame, box, cv2.INTER_LINEAR)
             # What is painted gets the grain that was lost with the photo's pixels.
             white = np.random.default_rng(row).standard_normal(keep.shape, np.float32)
             noise = blur(white, GRAIN_SIZE) * (grain * np.sqrt(1 - np.minimum(keep, 1) ** 2))

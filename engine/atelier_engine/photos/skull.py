@@ -47,7 +47,7 @@ def reshaped(drawn: Pixels, figure: Pixels, head: Pixels) -> tuple[Pixels, Pixel
 
 
 def with_pores(drawn: Pixels, figure: Pixels, real: Pixels, face: Pixels) -> Pixels:
-    """The generator's scalp is as smooth as plastic. It gets the real skin's unevenness, and darkens as it turns away."""
+    """The generator's scalp is like plastic. It gets the real skin's unevenness, and darkens as it turns away."""
     side, random = len(drawn), np.random.default_rng(0)
     shades, skin = np.log(luma(real).clip(0) + BLACK), resize(shrink(face, 6), side)[:, :, 0] > 0.5
     if not skin.any():
@@ -59,4 +59,4 @@ def with_pores(drawn: Pixels, figure: Pixels, real: Pixels, face: Pixels) -> Pix
         unevenness += ROUGHER * np.median(np.abs(found[skin])) * made / made.std()
     rim = resize(1 - ramp(blur(resize(figure, SIDE), 9), 0.45, 1), side)
     above_brows = 1 - ramp(places(side)[0], 0.3, 0.45)
-    return (drawn + BLACK) * np.exp((unevenness - DUSK * rim) * above_brows) - BLACK
+    return as_map((drawn + BLACK) * np.exp((unevenness - DUSK * rim) * above_brows) - BLACK)
