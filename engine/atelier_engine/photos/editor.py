@@ -183,13 +183,14 @@ class PhotoEditor:
         """A new expression takes the place of the last one's pull."""
         replaced = 1 if expressions_in(options) else max(options.smile, 0)
         left = 1 - min(options.strength * replaced, 1)
-        pull, gasp = left * path.before.pull, path.before.gasp.scaled(left)
+        pull, gasp = left * path.before.pull, Gasp()
         if wishes := feelings_in(options):
             found = find_pull(self._faces.kit, self._inverter.detector, picture, person.frame, person.own.face, wishes)
             pull = pull + min(options.strength, STRONGEST_PULL) * found
-        if surprise := surprise_in(options):
+        # An earlier gasp is placed anew, since this edit may have moved the mouth.
+        if opening := left * path.before.gasp.opening + options.strength * surprise_in(options):
             lips = self._mask(person.face + path.after.bare, Region.LIPS)
-            gasp = Gasp.on(person.frame.crop(picture, LARGEST_SIDE), lips, options.strength * surprise)
+            gasp = Gasp.on(person.frame.crop(picture, LARGEST_SIDE), lips, opening)
         return replace(path, after=path.after._replace(pull=pull, gasp=gasp))
 
     def _film(self, view: View, person: Sitter, path: Path, frames: int) -> Iterator[list[Patch]]:

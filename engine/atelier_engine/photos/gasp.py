@@ -54,8 +54,11 @@ class Gasp(NamedTuple):
         ends = self.left.real, self.left.imag, self.right.real, self.right.imag
         return np.hstack([self.opening, *ends, self.sag, self.black, self.skin]).astype(np.float32)
 
-    def scaled(self, share: float) -> Gasp:
-        return self._replace(opening=share * self.opening)
+    def towards(self, other: Gasp, done: float) -> Gasp:
+        """A closed mouth has no place of its own."""
+        first, last = (one if one.opening else (other if other.opening else self) for one in (self, other))
+        opening = float(mix(self.opening, other.opening, done))
+        return Gasp.of(mix(first.numbers, last.numbers, done))._replace(opening=opening)
 
     def patches(self, frame: Frame) -> list[Patch]:
         if not self.opening:
@@ -97,7 +100,7 @@ class Gasp(NamedTuple):
 
 
 def _darkest_line(square: Pixels, left: complex, right: complex) -> tuple[complex, complex, float]:
-    """The ends and the sag of the arc that does best among those near a straight one."""
+    """The ends and the sag of the darkest arc near a straight line."""
     shades = np.log(luma(square).clip(0) + 0.05)
     valleys = blur(shades, len(square) / 90) - blur(shades, len(square) / 400)
     shifts, along = np.linspace(-0.028, 0.028, 23), np.linspace(0.1, 0.9, 40)

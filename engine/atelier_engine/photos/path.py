@@ -83,11 +83,8 @@ class Path:
 
     def pulled(self, frame: Frame, done: float = 1) -> list[Patch]:
         """What the muscles do to the edited photo, so far along the way."""
-        gasps = self.before.gasp.scaled(1 - done), self.after.gasp.scaled(done)
-        if np.array_equal(self.before.gasp.numbers, self.after.gasp.numbers):
-            gasps = self.after.gasp, Gasp()
-        pull = moving(frame, mix(self.before.pull, self.after.pull, done))
-        return [*gasps[0].patches(frame), *gasps[1].patches(frame), pull]
+        gasp, pull = self.before.gasp.towards(self.after.gasp, done), mix(self.before.pull, self.after.pull, done)
+        return [*gasp.patches(frame), moving(frame, pull)]
 
     def resumed(self) -> Path:
         """An edit that begins where this one ends, and has yet to change anything."""

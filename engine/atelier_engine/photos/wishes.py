@@ -49,9 +49,10 @@ def feelings_in(options: EditOptions) -> dict[Wish, tuple[float, float, float]]:
 
 
 def surprise_in(options: EditOptions) -> float:
-    return max(
-        (wish.degree for wish in feelings_in(options) if wish.mentions(SURPRISED) and _is_alone(options)), default=0
-    )
+    """How far to gasp. Surprise that is mixed with another wish for the face is left to the generator."""
+    wishes = wishes_for(Region.FACE, options)
+    is_pure = not options.smile and all(wish in feelings_in(options) and wish.mentions(SURPRISED) for wish in wishes)
+    return max((wish.degree for wish in wishes), default=0) * is_pure
 
 
 def restrained(kit: Kit, options: EditOptions, face: Tensor, offset: Tensor) -> Tensor:
@@ -59,7 +60,7 @@ def restrained(kit: Kit, options: EditOptions, face: Tensor, offset: Tensor) -> 
 
     Surprise takes only the eyes, and closes the mouth for a `Gasp` to open.
     """
-    if not (feelings_in(options) and _is_alone(options)):
+    if not feelings_in(options) or expressions_in(options) != wishes_for(Region.FACE, options):
         return offset
     for region in KEPT_COLOURS:  # with no stain, there is none to paint over
         if not wishes_for(region, replace(options, region="auto")):
@@ -71,11 +72,6 @@ def restrained(kit: Kit, options: EditOptions, face: Tensor, offset: Tensor) -> 
         return offset + closing + offset_of(WIDE_EYES * feeling, Region.EYES)
     shapes = torch.arange(len(feeling)) < kit.generator.channels_before(PARSE_BLOCKS)
     return offset + offset_of(SHAPE * shapes * feeling, Region.FACE)
-
-
-def _is_alone(options: EditOptions) -> bool:
-    """Whether the face has no other wish than expressions."""
-    return expressions_in(options) == wishes_for(Region.FACE, options)
 
 
 def kept_by(options: EditOptions) -> Kept:

@@ -49,22 +49,24 @@ def test_a_direction_needs_its_own_name_and_two_phrases(editor, words):
 def test_a_stopped_mapper_resumes_to_the_same_weights_and_is_then_used(editor, monkeypatch):
     monkeypatch.setattr(mapper, "SAVE_EVERY", 2)
     with pytest.raises(KeyboardInterrupt):
-        mapper.train_mapper(editor.kit, "green hair", steps=6, on_progress=stop_after(0.4))
-    options = EditOptions(prompt="Give her green hair", method="mapper")
+        mapper.train_mapper(editor.kit, "worried", steps=6, on_progress=stop_after(0.4))
+    options = EditOptions(prompt="Make her look worried", method="mapper")
     with pytest.raises(EngineError, match="No mapper"):
         editor.edit(options)
 
     reports = []
-    (path,) = mapper.train_mapper(editor.kit, "green hair", steps=6, on_progress=reports.append)
+    (path,) = mapper.train_mapper(editor.kit, "worried", steps=6, on_progress=reports.append)
     assert len(reports) == 4
     resumed = {name: tensor.clone() for name, tensor in load_file(path).items()}
-    mapper.train_mapper(editor.kit, "green hair", steps=6)
+    mapper.train_mapper(editor.kit, "worried", steps=6)
     torch.testing.assert_close(resumed, load_file(path), atol=0.02, rtol=0)
 
     mapped = editor.edit(options).picture
     assert editor.edit(replace(options, method="auto")).picture == mapped
     direct = editor.edit(replace(options, method="direction", disentanglement=0)).picture
-    assert leaning(editor, mapped, "green hair", "hair") > leaning(editor, direct, "green hair", "hair")
+    assert leaning(editor, mapped, "a worried face", "a calm face") > leaning(
+        editor, direct, "a worried face", "a calm face"
+    )
 
 
 @pytest.mark.models

@@ -136,7 +136,7 @@ def test_a_cancelled_edit_leaves_the_editor_sound(again, first):
             raise CancelledError
 
     with pytest.raises(CancelledError):
-        again(EditOptions(prompt="happy"), on_progress=cancel)
+        again(EditOptions(prompt="happy", method="optimise"), on_progress=cancel)
     assert again(LIPSTICK).picture.tobytes() == first.picture.tobytes()
 
 
@@ -163,6 +163,27 @@ def test_sadness_lifts_the_real_brows_through_later_edits_until_another_expressi
     outside = change(astronaut, sad.picture)
     outside[HEAD] = 0
     assert not outside.any()
+
+
+def test_surprise_opens_the_mouth_through_later_edits_until_another_expression(editor, astronaut, again, first):
+    def darkest(result):
+        return np.quantile(np.asarray(result.picture.convert("L"))[144:158, 216:232], 0.2)
+
+    surprised = again(EditOptions(prompt="A surprised face"))
+    stored = load(save(dict(surprised.state)))
+    with_glasses = again(EditOptions(glasses=2), start=stored)
+    assert with_glasses.before.tobytes() == surprised.picture.tobytes()
+    assert max(darkest(surprised), darkest(with_glasses)) < 60 < darkest(again(EditOptions(prompt="sad"), start=stored))
+    shut, _, wide = editor.morph(astronaut, stored, inversion=first.inversion, frames=3, size=192)
+    assert change(shut, wide).max() > 100
+    outside = change(astronaut, surprised.picture)
+    outside[HEAD] = 0
+    assert not outside.any()
+
+
+@pytest.mark.parametrize("options", [EditOptions(prompt="happy", guided=False, steps=3), EditOptions(gender=2)])
+def test_the_tutorials_recipe_and_the_gender_slider_reach_the_photo(astronaut, again, options):
+    assert change(astronaut, again(options).picture)[HEAD].mean() > 1
 
 
 def test_a_beard_and_other_edits_leave_each_other_alone(editor, astronaut, again, first):

@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
-from atelier_engine.photos.complexion import real_beard, with_own_complexion
+from atelier_engine.photos.complexion import new_teeth, real_beard, with_own_complexion
 from atelier_engine.photos.eyes import Eyes
+from atelier_engine.photos.frame import Frame
+from atelier_engine.photos.gasp import Gasp
 from atelier_engine.photos.lips import Lipstick
-from atelier_engine.photos.maps import as_map, grow, mean_of, mix, places, shrink
+from atelier_engine.photos.maps import as_map, as_picture, grow, mean_of, mix, places, shrink
 from atelier_engine.photos.parts import SIDE, Parts
+from atelier_engine.photos.patch import apply_all
 
 SKIN, PINK, RED, WHITE, BROWN, BLUE = np.float32(
     [(0.85, 0.62, 0.5), (0.78, 0.45, 0.45), (0.7, 0.1, 0.15), (0.92, 0.9, 0.85), (0.3, 0.18, 0.1), (0.3, 0.4, 0.55)]
@@ -69,3 +72,30 @@ def test_a_real_beard_is_told_from_a_shadow():
     whiskers = np.random.default_rng(0).lognormal(0, 0.3, jaw.shape).astype(np.float32)
     assert real_beard(mix(SKIN, BROWN * whiskers, jaw), EVERYWHERE)[225, 128] > 0.9
     assert not real_beard(mix(SKIN, BROWN, jaw), EVERYWHERE).any()
+
+
+def test_new_teeth_lose_a_green_cast_and_real_ones_are_left_alone():
+    teeth = oval(190, 6, 25)
+    edited, closed = mix(SKIN, np.float32([0.75, 0.85, 0.7]), teeth), SKIN * EVERYWHERE
+    red, green, blue = mean_of(mix(edited, *new_teeth(edited, closed, EVERYWHERE)), shrink(teeth, 2))
+    assert red > green > blue > 0.6
+    assert not new_teeth(edited, edited, EVERYWHERE)[1].any()
+
+
+@pytest.mark.parametrize("is_grey", [False, True])
+def test_a_gasp_parts_the_real_lips_where_they_meet_and_drops_the_lower_one(is_grey):
+    lips = oval(192, 10, 28)
+    closed = mix(mix(SKIN, PINK, lips), BROWN, oval(192, 1, 28))
+    photo = as_picture(closed).convert("L" if is_grey else "RGB").convert("RGB")
+    gasp = Gasp.of(Gasp.on(as_map(photo) / 255, oval(188, 10, 24), opening=1).numbers)
+    assert SIDE * np.array([gasp.left, gasp.right]) == pytest.approx([100 + 192j, 156 + 192j], abs=4)
+    before, after = as_map(photo), as_map(apply_all(photo, gasp.patches(Frame(128 + 128j, 128))))
+    assert after[196, 128].max() < before[198, 128].max() / 2
+    assert after[208, 128] == pytest.approx(before[198, 128], abs=8)
+    assert np.array_equal(after[:150], before[:150])
+    assert (np.ptp(after, axis=2).max() <= 1) == is_grey
+
+
+def test_a_gasp_opens_and_closes_in_its_own_place():
+    gasp = Gasp(1, 0.25 + 0.75j, 0.5 + 0.75j)
+    assert Gasp().towards(gasp, 0.25)[:3] == gasp.towards(Gasp(), 0.75)[:3] == (0.25, gasp.left, gasp.right)

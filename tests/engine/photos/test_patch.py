@@ -77,3 +77,9 @@ def test_paint_gets_the_photos_grain():
 
     assert roughness(0) < 0.6
     assert 3 < roughness(6) < 9
+
+
+def test_fine_hairs_do_not_sparkle_on_a_small_face():
+    keep = np.random.default_rng(0).integers(0, 2, (512, 512, 1)).astype(np.float32)
+    hairs = Patch(Frame(32 + 32j, 32), patches.STILL, keep, np.zeros((512, 512, 3), np.float32), np.ones_like(keep))
+    assert np.asarray(hairs.apply(Image.new("RGB", (64, 64), "white")))[4:-4, 4:-4].std() < 15

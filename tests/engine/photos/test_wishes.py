@@ -1,9 +1,10 @@
 import pytest
 
+from atelier_engine.faces.language import read_prompt
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.photos.grooming import Grooming, left_to_draw
 from atelier_engine.photos.parts import Kept
-from atelier_engine.photos.wishes import feelings_in, kept_by
+from atelier_engine.photos.wishes import feelings_in, is_direct, kept_by, surprise_in
 
 
 def groomed(*edits):
@@ -120,3 +121,21 @@ def test_curls_stay_until_they_are_taken_out(edits, curl):
 )
 def test_the_complexion_and_the_hairstyle_are_kept_unless_a_wish_is_for_them(asked, kept):
     assert kept_by(EditOptions(**asked)) == kept
+
+
+@pytest.mark.parametrize(
+    ("prompt", "opening"),
+    [
+        ("A surprised face", 1),
+        ("a bit shocked, with a beard", 0.55),
+        ("surprised and smiling", 0),
+        ("not surprised", 0),
+    ],
+)
+def test_only_plain_surprise_gasps(prompt, opening):
+    assert surprise_in(EditOptions(prompt=prompt)) == opening
+
+
+def test_age_smiles_and_named_dyes_need_no_optimiser():
+    wishes = read_prompt("old, a big smile, blond hair, auburn hair, a mohawk, a smirk")
+    assert [wish.words for wish in wishes if is_direct(wish)] == ["old", "big smile", "blond hair"]
