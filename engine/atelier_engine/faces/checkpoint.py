@@ -5,6 +5,7 @@ pickles, of which the fourth is the content and the fifth lists its storages, an
 """
 
 import argparse
+import os
 import pickle
 import zipfile
 from collections.abc import Mapping
@@ -14,7 +15,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
-STORAGES = {"FloatStorage": torch.float32, "HalfStorage": torch.float16, "LongStorage": torch.int64}
+KINDS = {
+    "Float": torch.float,
+    "Half": torch.half,
+    "Double": torch.double,
+    "Long": torch.long,
+    "Int": torch.int,
+    "Byte": torch.uint8,
+}
+STORAGES = {f"{kind}Storage": dtype for kind, dtype in KINDS.items()}
 
 
 def read_weights(file: BufferedReader) -> Mapping[str, Tensor]:
@@ -50,8 +59,11 @@ def _read_old(file: BufferedReader) -> Mapping[str, Tensor]:
             return key
 
     *_, content, keys = (Inert(file).load() for _ in range(5))
-    storages = {}
+    wanted, storages = {key for key, *_ in content["g_ema"].values()}, {}
     for key in keys:
-        numbers = bytearray(file.read(int.from_bytes(file.read(8), "little") * dtypes[key].itemsize))
-        storages[key] = torch.frombuffer(numbers, dtype=dtypes[key])
+        length = int.from_bytes(file.read(8), "little") * dtypes[key].itemsize
+        if key in wanted:
+            storages[key] = torch.frombuffer(bytearray(file.read(length)), dtype=dtypes[key])
+        else:
+            file.seek(length, os.SEEK_CUR)
     return {name: storages[key].as_strided(*view) for name, (key, *view) in content["g_ema"].items()}

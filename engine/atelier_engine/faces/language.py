@@ -120,8 +120,8 @@ REGION_WORDS = (
     (
         Region.HAIR,
         any_of(
-            r"hair\w* bald blonde? brunette redhead ginger bang fringe curl afro mohawk bob bowl\s?cut buzz\s?cut "
-            r"pixie\scut ponytail braid dreadlock mullet perm wig shaved\shead"
+            r"hair\w* bald blonde? brunette redhead ginger bang fringe curl ringlet afro mohawk bob bowl\s?cut "
+            r"buzz\s?cut pixie\scut ponytail braid dreadlock mullet perm wig shaved\shead"
         ),
     ),
     (Region.HAIR, HAT),

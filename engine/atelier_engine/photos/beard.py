@@ -1,5 +1,6 @@
 """Grows a beard on the real jaw, hair by hair. The generator's are smudges as pale as the skin beneath."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from atelier_engine.photos.jaw import Jaw
 from atelier_engine.photos.lips import find_mouth
 from atelier_engine.photos.maps import (
     Pixels,
-    as_map,
     blur,
     luma,
     mean_of,
     mix,
+    noise,
     ramp,
     resize,
     shrink,
@@ -73,12 +74,9 @@ class Beard(NamedTuple):
 
     def _drawn(self, jaw: Jaw, side: int) -> Drawn:
         random = np.random.default_rng(0)
-
-        def noise(cells: int) -> Pixels:
-            return resize(as_map(random.standard_normal((cells, cells))), SIDE)
-
+        bumps = partial(noise, random, side=SIDE)
         fullest = jaw.zones.max(2, keepdims=True)
-        density = fullest * jaw.skin * np.exp(0.1 * noise(24) + 0.25 * noise(72))
+        density = fullest * jaw.skin * np.exp(0.1 * bumps(24) + 0.25 * bumps(72))
         grown = jaw.zones * ramp(self.growth, 0, 0.25)
         lengths = (grown * self.growth * ZONE_LENGTHS).sum(2, keepdims=True) / (grown.sum(2, keepdims=True) + 1e-6)
         lengths *= LENGTH * (0.1 + 0.9 * blur(density, 2).clip(0, 1))
@@ -89,9 +87,9 @@ class Beard(NamedTuple):
         veer, bend, size, tone, height = random.standard_normal((5, *roots.shape), np.float32)
         along, length = np.linspace(0, 1, POINTS, dtype=np.float32), sample(lengths, roots) * np.exp(0.25 * size)
         kinks = 0.2 * veer + bend * (along - 0.3) + 0.35 * np.sin(7 * along + 9 * size)
-        heading = np.pi / 2 + sample(0.4 * noise(64) - jaw.slant, roots) + kinks
+        heading = np.pi / 2 + sample(0.4 * bumps(64) - jaw.slant, roots) + kinks
         paths = roots + np.cumsum(length / POINTS * np.exp(1j * heading), axis=1) - 0.2j * length
-        shade = sample(0.12 * noise(16) + 0.16 * noise(44) + 0.3 * noise(100) - 0.55 * jaw.underside, roots) + 0.9 * (
+        shade = sample(0.12 * bumps(16) + 0.16 * bumps(44) + 0.3 * bumps(100) - 0.55 * jaw.underside, roots) + 0.9 * (
             along - 0.7
         )
         shade = shade + 0.5 * tone + 0.2 * height + 0.7 * (height > 1.7)

@@ -14,7 +14,7 @@ from PIL import Image
 from atelier_engine.faces.regions import Region
 from atelier_engine.photos.bands import carry_bands
 from atelier_engine.photos.beard import Beard
-from atelier_engine.photos.complexion import new_teeth, real_beard, with_own_complexion
+from atelier_engine.photos.complexion import monochrome_palette, new_teeth, real_beard, with_own_complexion
 from atelier_engine.photos.eyes import Eyes
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.hair import Hair
@@ -37,7 +37,7 @@ from atelier_engine.photos.maps import (
     spread,
     warp,
 )
-from atelier_engine.photos.parts import SIDE, Drawing, Kept, Parts, ears_of, window
+from atelier_engine.photos.parts import AROUND_EYES, SIDE, Drawing, Kept, Parts, ears_of, window
 from atelier_engine.photos.patch import Canvas, Patch
 from atelier_engine.photos.trace import Tracing, square_of
 
@@ -60,7 +60,7 @@ class Carrier:
         self.side = SIDE if frame.side < 1.2 * SIDE else LARGEST_SIDE
         self._real = frame.crop(photo, self.side)
         real = resize(self._real, SIDE)
-        self._palette = _monochrome_palette(real)
+        self._palette = monochrome_palette(real)
 
         # The look-alike's features lie a few pixels off the real ones.
         face = ramp(self._own.face, 0.5, 0.9) * frame.coverage(photo.size, SIDE)
@@ -92,7 +92,8 @@ class Carrier:
         moved = ramp(SIDE * np.linalg.norm(flow, axis=2, keepdims=True), 1.5, 5)
         carried, keep, softened = carry_bands(real, before, after, own.face, moved)
         if Kept.COMPLEXION in edited.kept:
-            carried = with_own_complexion(carried, real, own.face)
+            is_free = bool(edited.regions & AROUND_EYES) * (1 - ramp(np.abs(places(self.side)[0] - 0.47), 0.09, 0.13))
+            carried = mix(with_own_complexion(carried, real, own.face), carried, is_free)
             changed *= 1 - real_beard(real, own.face)
 
         # Outlines never match exactly, so bands are carried only where the photo and the drawings show the same part.
@@ -138,7 +139,8 @@ class Carrier:
         if change.is_cut_off and (reason := self._hair.why_not_cut):
             self.notes = [reason]
             hair = hair + (places(SIDE)[0] < 0.38)  # or the scalp's shine would show on the forehead
-        else:
+            change = HairChange(None, curls=change.curls)
+        if change.dye or change.is_restyled or change.curls:
             patch, covered = self._hair.changed(change, after, self._lit(after), new)
             keep, paint, mask = (square_of(field) for field in (patch.keep, patch.paint, patch.mask))
             patches, real, hair = [patch], mix(real, keep * real + paint, mask), hair + square_of(covered)
@@ -209,11 +211,3 @@ def _new_features(difference: Pixels, skin: Pixels, flow: Pixels) -> Pixels:
     torn = ramp(as_map(np.sqrt((down**2 + across**2).sum(2))), 0.4, 0.8)
     unlike = ramp(distance(difference, spread(difference, skin, 10), 1.5), 0.06, 0.13)
     return blur(grow(np.maximum(torn, unlike), 1), 1.2)
-
-
-def _monochrome_palette(pixels: Pixels) -> Pixels | None:
-    """For a grey or sepia photo, the slope and offset of its colours against their brightness."""
-    colours = resize(pixels, 64).reshape(-1, 3)
-    shades = np.pad(luma(colours[None])[0], ((0, 0), (0, 1)), constant_values=1)
-    palette = np.linalg.lstsq(shades, colours, rcond=None)[0].astype(np.float32)
-    return palette if np.std(shades @ palette - colours) < 0.006 else None

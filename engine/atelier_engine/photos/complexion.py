@@ -2,7 +2,20 @@
 
 import numpy as np
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, distance, grow, luma, mean_of, places, ramp, resize, shrink
+from atelier_engine.photos.maps import (
+    Pixels,
+    as_map,
+    blur,
+    distance,
+    grow,
+    luma,
+    mean_of,
+    places,
+    ramp,
+    resize,
+    shrink,
+    softly_under,
+)
 from atelier_engine.photos.parts import SIDE
 
 DARK = 0.06
@@ -35,7 +48,7 @@ def new_teeth(edited: Pixels, real: Pixels, face: Pixels) -> tuple[Pixels, Pixel
     is_new = blur(grow(ramp(distance(logs, _logs(real), 1), 0.1, 0.2), 2), 1)
     teeth = mouth * is_new * ramp(paleness, 0.25, 0.6) * ramp(luma(logs) - skin.mean(), -0.5, -0.2)
     shades = np.log(luma(edited).clip(0) + DARK) - skin.mean()
-    shades = np.minimum(shades, BRIGHTEST_TEETH * np.tanh(shades.clip(0) / BRIGHTEST_TEETH))
+    shades = softly_under(shades, BRIGHTEST_TEETH)
     return np.exp(skin.mean() + shades + IVORY * (skin[0] - skin[2])) - DARK, resize(teeth, len(edited))
 
 
@@ -48,6 +61,14 @@ def real_beard(real: Pixels, face: Pixels) -> Pixels:
     jaw = ramp(down, 0.63, 0.68) * ramp(np.hypot((across - 0.5) / 0.13, (down - 0.755) / 0.05), 0.8, 1.1)
     is_bearded = ramp(mean_of(is_beard, jaw * _skin(face)), 0.25, 0.45)
     return blur(grow(is_beard * jaw, 7), 3) * jaw * is_bearded
+
+
+def monochrome_palette(pixels: Pixels) -> Pixels | None:
+    """For a grey or sepia photo, the slope and offset of its colours against their brightness."""
+    colours = resize(pixels, 64).reshape(-1, 3)
+    shades = np.pad(luma(colours[None])[0], ((0, 0), (0, 1)), constant_values=1)
+    palette = np.linalg.lstsq(shades, colours, rcond=None)[0].astype(np.float32)
+    return palette if np.std(shades @ palette - colours) < 0.006 else None
 
 
 def _logs(pixels: Pixels) -> Pixels:

@@ -7,7 +7,7 @@ import numpy as np
 
 from atelier_engine.photos.dye import BLACK
 from atelier_engine.photos.fibres import Drawn, Points, draw, sample, scatter
-from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, places, ramp, resize, spread
+from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, places, ramp, resize, softly_under, spread
 from atelier_engine.photos.trace import WIDE
 
 CROWN = 0.5 + 0.14j
@@ -62,7 +62,7 @@ def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[P
     # Dark hair shows its shape by its shine alone, and fair hair has little room to shine before it burns out.
     shade += 0.5 * shade.clip(0) * (1 - ramp(np.exp(luma(light)), 0.1, 0.25))
     room = (np.log(1 - haze) - luma(light)).clip(0.08)
-    shade = np.minimum(shade, room * np.tanh(shade.clip(0) / room))
+    shade = softly_under(shade, room)
     hair = np.exp(luma(light) + shade + (light - luma(light)) * (1 - 0.45 * shade).clip(0.5, 1.6)) + haze
 
     # The real hairline stays, and the outermost curls are thin and a little out of focus.

@@ -6,7 +6,20 @@ from functools import cached_property
 
 import numpy as np
 
-from atelier_engine.photos.maps import LUMA, Pixels, as_map, blur, distance, luma, mean_of, mix, ramp, shrink, spread
+from atelier_engine.photos.maps import (
+    LUMA,
+    Pixels,
+    as_map,
+    blur,
+    distance,
+    luma,
+    mean_of,
+    mix,
+    ramp,
+    shrink,
+    softly_under,
+    spread,
+)
 from atelier_engine.photos.texture import comb, draw_strands, grain_of_hair
 from atelier_engine.photos.trace import WIDE
 
@@ -107,7 +120,7 @@ class Strands:
         # Light that goes deeper into hair comes back more coloured, and its shine has the colour of the light.
         shine = brightness * np.exp(shade)
         knee = max(0.7, brightness)
-        shine = np.minimum(shine, knee + (1.05 - knee) * np.tanh((shine - knee).clip(0) / max(1.05 - knee, 0.01)))
+        shine = knee + softly_under(shine - knee, max(1.05 - knee, 0.01))
         saturation = (1 - 0.7 * shade).clip(0.4, 1.9) * (1 - 0.7 * ramp(shine, 0.8, 1.1))
         saturation *= 1 - vividness * (0.12 + 0.6 * (1 - ramp(shine, 0.05, 0.22)))  # no dye shows in the dark
         streaks = np.log(self.colours / self._mean) - self._shade

@@ -28,16 +28,24 @@ from atelier_engine.photos.inversion import Inversion
 from atelier_engine.photos.maps import Pixels, as_map, mix, ramp
 from atelier_engine.photos.melt import PORTRAIT, portrait_of
 from atelier_engine.photos.muscles import STRONGEST_PULL, find_pull
-from atelier_engine.photos.parts import Drawing
+from atelier_engine.photos.parts import Drawing, Kept
 from atelier_engine.photos.patch import Patch, apply_all
 from atelier_engine.photos.path import Path, Stage, regions_of
 from atelier_engine.photos.reports import Reports
 from atelier_engine.photos.sitters import Inverter, Sitter
 from atelier_engine.photos.view import View
-from atelier_engine.photos.wishes import expressions_in, feelings_in, is_direct, kept_by, restrained, surprise_in
+from atelier_engine.photos.wishes import (
+    expressions_in,
+    feelings_in,
+    is_direct,
+    kept_by,
+    moves_the_mouth,
+    restrained,
+    surprise_in,
+)
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 
-STATE_FORMAT = 1
+STATE_FORMAT = 2
 EDIT_WORK, CARRY_WORK, FRAME_WORK = 0.7, 0.2, 0.1
 """How long each stage takes for one face, relative to its fit."""
 NOTICEABLE = 8
@@ -173,7 +181,7 @@ class PhotoEditor:
         def on_step(fraction: float, step: Step) -> None:
             report.send(EDIT_WORK * fraction, step.read_losses, partial(preview, step))
 
-        left = left_to_draw(options, person.has_hair)
+        left = left_to_draw(options, person.has_hair and Kept.HAIRSTYLE in path.before.kept)
         steps, notes = self._faces.change(left, face, on_step, is_direct)
         report.advance(EDIT_WORK)
         changes = [restrained(self._faces.kit, options, face.cpu(), (step - face).cpu()) for step in steps]
@@ -181,7 +189,7 @@ class PhotoEditor:
 
     def _pull(self, options: EditOptions, person: Sitter, path: Path, picture: Image.Image) -> Path:
         """A new expression takes the place of the last one's pull."""
-        replaced = 1 if expressions_in(options) else max(options.smile, 0)
+        replaced = 1 if expressions_in(options) or moves_the_mouth(options) else max(options.smile, 0)
         left = 1 - min(options.strength * replaced, 1)
         pull, gasp = left * path.before.pull, Gasp()
         if wishes := feelings_in(options):

@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from atelier_engine.photos import parts
+from atelier_engine.photos.complexion import monochrome_palette
 from atelier_engine.photos.fibres import Points, sample
 from atelier_engine.photos.frame import Frame
 from atelier_engine.photos.jaw import Mouth
 from atelier_engine.photos.lips import find_mouth
-from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, places, ramp, resize
+from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, noise, places, ramp, resize
 from atelier_engine.photos.patch import Canvas, Patch
 
 SIDE = 512
@@ -31,6 +32,8 @@ class Gasp(NamedTuple):
     sag: float = 0.0
     black: float = 0.0
     """The photo's deepest shadow."""
+    colourful: float = 1.0
+    """0 in a grey or sepia photo."""
     skin: Pixels = np.zeros(3, np.float32)
 
     @classmethod
@@ -42,17 +45,18 @@ class Gasp(NamedTuple):
         around = (np.abs(down - mouth.top + 0.07) < 0.1) & (np.abs(across - mouth.middle) < 0.15)
         skin = np.quantile(square[around[:, :, 0]], 0.65, axis=0).astype(np.float32)
         black = min(float(np.quantile(luma(square), 0.004)), 0.2 * float(skin.mean()))
-        return cls(min(opening, WIDEST), *_darkest_line(square, left, right), max(black, 0), skin)
+        colourful = float(monochrome_palette(square) is None)
+        return cls(min(opening, WIDEST), *_darkest_line(square, left, right), max(black, 0), colourful, skin)
 
     @classmethod
     def of(cls, numbers: Pixels) -> Gasp:
-        opening, left_x, left_y, right_x, right_y, sag, black = numbers[:7].tolist()
-        return cls(opening, complex(left_x, left_y), complex(right_x, right_y), sag, black, numbers[7:])
+        opening, left_x, left_y, right_x, right_y, sag, black, colourful = numbers[:8].tolist()
+        return cls(opening, complex(left_x, left_y), complex(right_x, right_y), sag, black, colourful, numbers[8:])
 
     @property
     def numbers(self) -> Pixels:
         ends = self.left.real, self.left.imag, self.right.real, self.right.imag
-        return np.hstack([self.opening, *ends, self.sag, self.black, self.skin]).astype(np.float32)
+        return np.hstack([self.opening, *ends, self.sag, self.black, self.colourful, self.skin]).astype(np.float32)
 
     def towards(self, other: Gasp, done: float) -> Gasp:
         """A closed mouth has no place of its own."""
@@ -86,11 +90,10 @@ class Gasp(NamedTuple):
 
     def _inside(self, wide: Pixels, under_top: Pixels, gap: Pixels) -> Pixels:
         brightness = self.skin.mean() + 1e-3
-        colourful = ramp(np.ptp(self.skin) / brightness, 0, 0.25)  # a grey photo stays grey
         hue = (self.skin + 0.02) / (brightness + 0.02)
-        bumps = resize(as_map(np.random.default_rng(0).standard_normal((SIDE // 8, SIDE // 8))), SIDE)
+        bumps = noise(np.random.default_rng(0), SIDE // 8, SIDE)
         tongue = ramp(under_top / (gap + 1e-4) - 0.45 * wide**2, 0.4, 0.85) * (1 + 0.1 * bumps)
-        pixels = brightness * hue**0.7 * FLESH**colourful * (0.09 + 0.24 * tongue)
+        pixels = brightness * hue**0.7 * FLESH**self.colourful * (0.09 + 0.24 * tongue)
         # Each tooth is narrower than the last, as the row curves away.
         clefts = np.cos(np.pi * 4.6 * np.abs(wide) ** 1.15) ** 16
         edge = TEETH * (1 - (wide / 0.75) ** 2) - 0.0015 * clefts + 0.0006 * bumps

@@ -1,5 +1,6 @@
 """Reads the wishes for beards and curls, which a photo gets as drawn hairs and not from the generator."""
 
+import re
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from atelier_engine.photos.maps import Pixels, mix
 
 CURLS = any_of("curl(?:ier)? ringlet perm frizz wav[ey]")
 WAVES, STRAIGHT = any_of("wav[ey] loose"), any_of("straight(?:en)?")
+CUT, HAIRED = any_of(r"short bob pixie crop(?:ped)? (?:hair)?cut mohawk"), re.compile(r"-?\bhaired\b")
 WAVY = 0.6
 
 ZONES = {
@@ -38,7 +40,7 @@ SWATCHES = {
     **HUES,
     any_of("dark"): "#342820",
 }
-SHAVEN = any_of("shaven")
+SHAVEN, TRIMMING = any_of("shaven"), any_of("trim shorter thinner smaller")
 
 
 class Grooming(NamedTuple):
@@ -65,12 +67,13 @@ class Grooming(NamedTuple):
             elif wish.mentions(STRAIGHT) and not wish.is_removal:
                 curl = 0
         beards = [wish for wish in wishes_for(Region.JAW, options) if wish.mentions(BEARD)]
+        if grown := [wish for wish in beards if not _shaves(wish) and (growth.any() or not wish.mentions(TRIMMING))]:
+            named = [swatch for wish in grown for words, swatch in SWATCHES.items() if wish.mentions(words)]
+            dye = _dye(named[0]) if named else dye * growth.any()
+            if not (named and growth.any()) or any(map(_is_shaped, grown)):
+                growth = np.max([_zones(wish) * _length(wish) for wish in grown], axis=0)
         for wish in filter(_shaves, beards):
             growth = growth * (1 - _zones(wish))
-        if grown := [wish for wish in beards if not _shaves(wish)]:
-            growth = np.max([_zones(wish) * _length(wish) for wish in grown], axis=0)
-            named = (swatch for wish in grown for words, swatch in SWATCHES.items() if wish.mentions(words))
-            dye = next(map(_dye, named), 0 * dye)
         growth = growth + options.beard / MOST * (1 if options.beard > 0 else growth)
         curl = min(max(self.curl + options.strength * (curl - self.curl), 0), 2)
         growth = mix(self.growth, growth, options.strength).clip(0, LONGEST)
@@ -86,6 +89,8 @@ def left_to_draw(options: EditOptions, has_hair: bool) -> EditOptions:
     if not (options.leaves_the_method_open and options.guided and options.region == "auto"):
         return options
     wishes = read_prompt(options.prompt)
+    if len(wishes) > MAX_WISHES:  # the generator says that the last ones were left out
+        return options
     left = [_left_of(wish, has_hair) for wish in wishes]
     if left == [str(wish) for wish in wishes]:
         return options
@@ -103,15 +108,21 @@ def _left_of(wish: Wish, has_hair: bool) -> str:
     if wish.is_removal or _shaves(wish):
         return str(wish)
     if wish.region is Region.HAIR and wish.mentions(CURLS) and has_hair:
-        rest = " ".join(WAVES.sub("", CURLS.sub("", wish.words)).split())
+        if wish.mentions(CUT):  # curls are drawn only on hair that keeps its length or gains
+            return wish.words
+        rest = " ".join(HAIRED.sub("", WAVES.sub("", CURLS.sub("", wish.words))).split())
         return f"{rest.removesuffix(' hair')} hair" if DYEING.sub("", rest).strip(" -") else ""
     unknown = reduce(lambda words, known: known.sub("", words), (*ZONES, *LENGTHS, *SWATCHES, DYEING), wish.words)
-    is_grown = wish.mentions(BEARD) and not unknown.strip(" -")
+    is_grown = wish.mentions(BEARD) and not wish.mentions(TRIMMING) and not unknown.strip(" -")
     return "" if is_grown or wish.words == "glasses" else wish.words
 
 
 def _shaves(wish: Wish) -> bool:
     return wish.is_removal or wish.mentions(SHAVEN)
+
+
+def _is_shaped(wish: Wish) -> bool:
+    return not _zones(wish).all() or any(map(wish.mentions, LENGTHS))
 
 
 def _zones(wish: Wish) -> Pixels:

@@ -1,6 +1,6 @@
 """Dyes, restyles or removes real hair, in a frame twice as wide as the face's square."""
 
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from atelier_engine.photos.maps import (
     ramp,
     resize,
     shrink,
+    softly_under,
     spread,
 )
 from atelier_engine.photos.matting import matte_of, snap, thinned, unmix
@@ -73,7 +74,7 @@ class Hair:
         self._fade = ramp(np.minimum(down, 1 - down), 0, 0.05) * ramp(np.minimum(across, 1 - across), 0, 0.05)
         self._matte = self._enlarged(tracing.hair)
         self._front, self._back = unmix(self._pixels, self._matte, 3 * self._scale)
-        self._curls = cache(partial(self._wind, tracing.hair))  # a film has them in every frame
+        self._curls: dict[float, Drawn] = {}  # a film has them in every frame
 
     def changed(self, change: HairChange, drawn: Pixels, lit: Pixels, parts: Parts) -> tuple[Patch, Pixels]:
         """The patch, and where it leaves hair. `drawn` is the edited look-alike, and `lit` is in the skin's light."""
@@ -92,13 +93,15 @@ class Hair:
                 self._dye(canvas, colours, gain)
         straight, worn = canvas.pixels, self._enlarged(blur(self._tracing.headwear, 1))
         for tightness, share in change.curls.items():
-            curls = self._curls(tightness) if hair is self._tracing.hair else self._wind(hair, tightness)
-            pixels, cover = curled(straight, self._enlarged(hair), self._face, curls)
+            pixels, cover = curled(straight, self._enlarged(hair), self._face, self._wound(hair, tightness))
             canvas.lay(pixels, share * ramp(cover, 0, 0.03) * self._enlarged(self._fade) * (1 - worn), 1 - cover)
         return canvas.patch(self._frame), hair
 
-    def _wind(self, hair: Pixels, tightness: float) -> Drawn:
-        return wound(hair, self._face, tightness, self._side).blurred(softness(square_of(self._pixels)))
+    def _wound(self, hair: Pixels, tightness: float) -> Drawn:
+        kept = self._curls if hair is self._tracing.hair else {}
+        if tightness not in kept:
+            kept[tightness] = wound(hair, self._face, tightness, self._side).blurred(softness(square_of(self._pixels)))
+        return kept[tightness]
 
     def _dye(self, canvas: Canvas, colours: Pixels, gain: float) -> None:
         dyed = mix(self._back.clip(0, 1), colours, self._matte)
@@ -134,9 +137,7 @@ class Hair:
         detail *= 1 + 0.8 * (1 - ramp(np.exp(luma(light)), 0.06, 0.2)) * ramp(luma(detail), 0, 0.2)
         # Fair hair has little room to shine before it burns out, and shows every flaw of the generator's.
         room = (np.log(0.95) - luma(light)).clip(0.08)
-        detail = np.minimum(detail, room * np.tanh(detail.clip(0) / room)) * (
-            1 - 0.3 * ramp(np.exp(luma(light)), 0.35, 0.6)
-        )
+        detail = softly_under(detail, room) * (1 - 0.3 * ramp(np.exp(luma(light)), 0.35, 0.6))
 
         # Hair thins out strand by strand.
         strands = draw_strands(grain_of_hair(luma(detail), real + wig.matte, 2 * scale), 5 * scale)

@@ -77,6 +77,16 @@ def ramp(values: Pixels | np.floating[Any] | float, low: float, high: float) -> 
     return np.asarray(share * share * (3 - 2 * share))
 
 
+def softly_under(values: Pixels, ceiling: Pixels | float) -> Pixels:
+    """Values above 0 are bent so that they never reach the ceiling."""
+    return np.minimum(values, ceiling * np.tanh(values.clip(0) / ceiling))
+
+
+def noise(random: np.random.Generator, cells: int, side: int) -> Pixels:
+    """Smooth, with so many independent values across."""
+    return resize(as_map(random.standard_normal((cells, cells))), side)
+
+
 def spread(values: Pixels, known: Pixels, sigma: float) -> Pixels:
     """A local mean of `values` where they are `known`. Far from all such places, the mean is of a wider area."""
     if sigma >= 5 and len(values) >= 64:  # as good at half the size, and far quicker

@@ -12,6 +12,7 @@ from atelier_engine.photos.maps import Pixels, as_map, blur, grow, places, ramp,
 
 SIDE = 256
 """Of flows and masks. Lengths in the modules that use it are in its pixels."""
+AROUND_EYES = frozenset({Region.EYES, Region.LIDS, Region.IRISES})
 
 
 class Parts(NamedTuple):

@@ -7,7 +7,18 @@ from torch import Tensor
 
 from atelier_engine.faces.editor import needs_no_optimiser
 from atelier_engine.faces.kit import Kit
-from atelier_engine.faces.language import AMUSED, EXPRESSION, HAPPY, OLD, SAD, WRINKLES, Wish, any_of, read_prompt
+from atelier_engine.faces.language import (
+    AMUSED,
+    EXPRESSION,
+    HAPPY,
+    MOUTH,
+    OLD,
+    SAD,
+    WRINKLES,
+    Wish,
+    any_of,
+    read_prompt,
+)
 from atelier_engine.faces.mend import KEPT_COLOURS
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.paint import swatch_of
@@ -16,7 +27,7 @@ from atelier_engine.faces.regions import PARSE_BLOCKS, Region
 from atelier_engine.faces.render import offset_of, stripped
 from atelier_engine.faces.sliders import MOST, Slider
 from atelier_engine.photos.grooming import wishes_for
-from atelier_engine.photos.parts import Kept
+from atelier_engine.photos.parts import AROUND_EYES, Kept
 
 SURPRISED = any_of("surprised? shock amazed astonished")
 FEELINGS = {
@@ -48,11 +59,17 @@ def feelings_in(options: EditOptions) -> dict[Wish, tuple[float, float, float]]:
     return {wish: pulls for wish in wishes for words, pulls in FEELINGS.items() if wish.mentions(words)}
 
 
+def moves_the_mouth(options: EditOptions) -> bool:
+    return any(wish.mentions(MOUTH) for wish in wishes_for(Region.JAW, options))
+
+
 def surprise_in(options: EditOptions) -> float:
-    """How far to gasp. Surprise that is mixed with another wish for the face is left to the generator."""
+    """How far to gasp. Surprise that comes with another wish for the face or the mouth is left to the generator."""
     wishes = wishes_for(Region.FACE, options)
-    is_pure = not options.smile and all(wish in feelings_in(options) and wish.mentions(SURPRISED) for wish in wishes)
-    return max((wish.degree for wish in wishes), default=0) * is_pure
+    if not _is_all_feeling(options) or options.smile or moves_the_mouth(options) or not options.guided:
+        return 0
+    is_pure = all(wish in feelings_in(options) and wish.mentions(SURPRISED) for wish in wishes)
+    return max(wish.degree for wish in wishes) * is_pure
 
 
 def restrained(kit: Kit, options: EditOptions, face: Tensor, offset: Tensor) -> Tensor:
@@ -60,7 +77,7 @@ def restrained(kit: Kit, options: EditOptions, face: Tensor, offset: Tensor) -> 
 
     Surprise takes only the eyes, and closes the mouth for a `Gasp` to open.
     """
-    if not feelings_in(options) or expressions_in(options) != wishes_for(Region.FACE, options):
+    if not _is_all_feeling(options):
         return offset
     for region in KEPT_COLOURS:  # with no stain, there is none to paint over
         if not wishes_for(region, replace(options, region="auto")):
@@ -80,13 +97,20 @@ def kept_by(options: EditOptions) -> Kept:
         return Kept.ALL
     if options.direction or options.gender or not options.guided or options.region != "auto":
         return Kept.NOTHING
-    kept = Kept.HAIRSTYLE if options.glasses or options.beard else Kept.ALL
+    kept = Kept.HAIRSTYLE if options.beard else Kept.ALL
     if options.age or options.turn:
         kept &= Kept.COMPLEXION
     for wish in read_prompt(options.prompt):
         is_natural = wish.region is Region.FACE and any(map(wish.mentions, (EXPRESSION, OLD, WRINKLES)))
-        if not (is_natural or wish.region in (Region.HAIR, Region.LIPS)):
+        if not (is_natural or wish.region in (Region.HAIR, Region.LIPS, Region.NOSE, *AROUND_EYES)):
             kept &= Kept.HAIRSTYLE
         if wish.region in (Region.PICTURE, Region.PERSON) or (wish.region is Region.HAIR and not wish.is_colour):
             kept &= Kept.COMPLEXION
     return kept
+
+
+def _is_all_feeling(options: EditOptions) -> bool:
+    """Whether the face is asked for a feeling, and for nothing but expressions."""
+    wishes = wishes_for(Region.FACE, options)
+    ages = any(wish.mentions(OLD) or wish.mentions(WRINKLES) for wish in wishes)
+    return bool(feelings_in(options)) and expressions_in(options) == wishes and not ages

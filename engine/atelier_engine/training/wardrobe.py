@@ -1,9 +1,11 @@
 """Made-up hats, hairbands and shoulders for generated faces, which seldom show any."""
 
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
 
-from atelier_engine.photos.maps import Pixels, as_map, blur, mix, places, ramp, resize
+from atelier_engine.photos.maps import Pixels, as_map, blur, mix, noise, places, ramp
 
 
 def headwear(side: int, random: Generator) -> Pixels:
@@ -33,15 +35,13 @@ def shoulders(side: int, random: Generator) -> Pixels:
 def cloth(shape: Pixels, random: Generator) -> Pixels:
     """Plain, striped or spotted, often dark, and shaded to fit the shape."""
     side = len(shape)
-
-    def noise(cells: int) -> Pixels:
-        return resize(as_map(random.standard_normal((cells, cells))), side)
+    bumps = partial(noise, random, side=side)
 
     def colour() -> Pixels:
         return as_map(random.uniform(0.15, 1) ** 2 * random.uniform(0.8, 1, (1, 1, 3)) ** random.uniform(0, 8))
 
     stripes = np.sin(random.uniform(20, 200) * places(side)[random.integers(2)])
-    pattern = (stripes, noise(int(random.integers(8, 50))) - 0.7, 0 * stripes)[random.integers(3)]
+    pattern = (stripes, bumps(int(random.integers(8, 50))) - 0.7, 0 * stripes)[random.integers(3)]
     dyed = mix(colour(), colour(), ramp(pattern, 0, 0.2) * random.random())
-    folds = random.uniform(0, 0.2) * noise(10) + random.uniform(0, 0.15) * noise(side // 2)
+    folds = random.uniform(0, 0.2) * bumps(10) + random.uniform(0, 0.15) * bumps(side // 2)
     return as_map((dyed * (0.4 + 0.7 * blur(shape, side / 30)) * np.exp(folds)).clip(0, 1))

@@ -93,6 +93,7 @@ def test_a_checkpoint_of_any_size_loads_and_is_named_by_its_content(tmp_path):
 @pytest.mark.parametrize("is_zip", [True, False])
 def test_a_checkpoint_from_the_trainer_loads(tmp_path, weights, generator, is_zip):
     checkpoint = {"g_ema": weights, "args": argparse.Namespace(size=64), "ada_aug_p": 0.0}
+    checkpoint["d"] = {"empty": torch.zeros(0), "random": torch.get_rng_state()}
     torch.save(checkpoint, tmp_path / "g.pt", _use_new_zipfile_serialization=is_zip)
     assert torch.equal(draw(load_stylegan2(tmp_path / "g.pt", CPU)), draw(generator))
 

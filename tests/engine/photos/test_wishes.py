@@ -28,6 +28,10 @@ def test_plain_glasses_go_to_their_slider_and_the_rest_stays_in_the_prompt():
         ("curly blond hair", "blond hair"),
         ("long wavy hair", "long hair"),
         ("a braided beard", "a braided beard"),
+        ("short curly hair", "short curly hair"),
+        ("a blond curly-haired woman", "blond hair, woman"),
+        ("ringlets", ""),
+        ("trim the beard", "trim the beard"),
     ],
 )
 def test_the_generator_draws_what_single_hairs_cannot(prompt, left):
@@ -77,6 +81,10 @@ def test_feelings_tilt_the_brows_their_own_way(prompt, brows):
         ([{"prompt": "a beard", "strength": 0.5}], [0.5] * 3),
         (["a beard", "an open mouth"], [1, 1, 1]),
         (["a beard", "no moustache"], [0, 1, 1]),
+        (["a beard without a moustache"], [0, 1, 1]),
+        (["a goatee", "make the beard white"], [1, 1, 0]),
+        (["a shorter beard"], [0, 0, 0]),
+        (["a beard", "a shorter beard"], [0.6] * 3),
         (["a beard", "clean-shaven"], [0, 0, 0]),
         (["a beard", {"beard": -1}], [0.5] * 3),
         (["a beard", {"prompt": "no beard", "strength": 0}], [1, 1, 1]),
@@ -88,7 +96,7 @@ def test_beards_grow_and_are_shaved_as_asked(edits, growth):
 
 def test_a_beard_has_the_hairs_colour_unless_one_is_named():
     assert groomed("a beard and blue hair").dye[3] == 0
-    red, _, blue, share = groomed("a ginger beard", "glasses").dye
+    red, _, blue, share = groomed("a ginger beard", "glasses", "a longer beard").dye
     assert red > 2 * blue
     assert share == 1
 
@@ -112,6 +120,7 @@ def test_curls_stay_until_they_are_taken_out(edits, curl):
     [
         ({"prompt": "An old person's face"}, Kept.ALL),
         ({"prompt": "purple hair and a smile"}, Kept.ALL),
+        ({"prompt": "blue eyes", "glasses": 2}, Kept.ALL),
         ({"prompt": "bald"}, Kept.COMPLEXION),
         ({"prompt": "heavy makeup"}, Kept.HAIRSTYLE),
         ({"prompt": "no beard"}, Kept.HAIRSTYLE),
@@ -130,6 +139,8 @@ def test_the_complexion_and_the_hairstyle_are_kept_unless_a_wish_is_for_them(ask
         ("a bit shocked, with a beard", 0.55),
         ("surprised and smiling", 0),
         ("not surprised", 0),
+        ("a surprised old man", 0),
+        ("surprised with an open mouth", 0),
     ],
 )
 def test_only_plain_surprise_gasps(prompt, opening):
