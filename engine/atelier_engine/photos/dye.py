@@ -33,7 +33,7 @@ GREY, TYPICAL_SKIN = np.array([(1.05, 0.99, 0.93), (0.82, 0.62, 0.53)], np.float
 BRIGHTEST_DYE = 0.75
 """As a share of the skin's brightness. A vivid dye that is paler than this glows, and a natural one a little."""
 LEAST_STRANDS = 0.13
-SALT, PEPPER = 0.11, 0.25
+SALT, PEPPER = 0.11, 0.2
 GOLDEN = 0.55
 """Where natural fair hair's green lies, in logarithms, on the way from its blue to its red."""
 
@@ -97,12 +97,9 @@ class Strands:
         """
         target = mix(self._mean + dye.new - dye.old, dye.new + BLACK, ramp(dye.distance, 0.08, 0.25)).clip(BLACK)
         target = _without_rinse(_natural(target), self._light_hue)
+        greying = _greying(self._mean, target)
         vividness = _vividness(target) * ramp(dye.distance, 0.03, 0.12)
         target = target * min(BRIGHTEST_DYE * self._skin / _brightness(target), 1) ** mix(0.25, 1, vividness)
-        # Hair goes grey strand by strand, so some of the old colour is left, and more in the shade.
-        greying = (1 - ramp(np.ptp(np.log(target)), 0.2, 0.35)) * ramp(
-            _brightness(target) / _brightness(self._mean), 1, 1.5
-        )
         target = mix(target, self._mean, PEPPER * greying)
         brightness = _brightness(target)
         lightening = brightness / _brightness(self._mean)
@@ -169,6 +166,12 @@ def _without_rinse(colour: Pixels, light: Pixels) -> Pixels:
     is_pale = (1 - ramp(max(green, blue) - red, 0.3, 0.45)) * (1 - ramp(max(red, green) - blue, 0.2, 0.3))
     is_pale *= 1 - ramp(blue - green, 0.15, 0.3)
     return mix(colour, _brightness(colour) * GREY * light, is_cool * is_pale)
+
+
+def _greying(old: Pixels, new: Pixels) -> float:
+    """Hair that goes grey, but not white, does so strand by strand, and some of the old colour is left."""
+    is_grey = (1 - ramp(np.ptp(np.log(new)), 0.2, 0.35)) * (1 - ramp(_brightness(new), 0.68, 0.85))
+    return float(is_grey * ramp(_brightness(new) / _brightness(old), 1, 1.5))
 
 
 def _vividness(colour: Pixels) -> float:

@@ -40,6 +40,7 @@ from atelier_engine.photos.wishes import (
     is_direct,
     kept_by,
     moves_the_mouth,
+    refuse_hats,
     restrained,
     surprise_in,
 )
@@ -83,6 +84,7 @@ class PhotoEditor:
     ) -> PhotoResult:
         """`face` counts from 1 at the left. Without it, the edit takes the faces of `start`, or else the largest."""
         self._faces.check(options)
+        refuse_hats(options)
         report = Reports(photo, on_progress)
         report.send()
         known = self._inverter.survey(photo, inversion)

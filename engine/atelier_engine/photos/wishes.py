@@ -5,12 +5,14 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
+from atelier_engine.errors import EngineError
 from atelier_engine.faces.editor import needs_no_optimiser
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import (
     AMUSED,
     EXPRESSION,
     HAPPY,
+    HAT,
     MOUTH,
     OLD,
     SAD,
@@ -48,6 +50,12 @@ def is_direct(wish: Wish) -> bool:
     """The optimiser ages and cheers a look-alike in ways that scar real skin, and a dye needs only its colour."""
     is_dye = wish.is_colour and swatch_of(wish) is not None
     return needs_no_optimiser(wish) or is_dye or policy_of(wish) in (AGEING, SMILING)
+
+
+def refuse_hats(options: EditOptions) -> None:
+    """A new one would be carried over as a smear of hair, and nothing shows what lies under a real one."""
+    if any(wish.region is Region.HAIR and wish.mentions(HAT) for wish in read_prompt(options.prompt)):
+        raise EngineError("Hats cannot be put on or taken off in a photo; leave the hat out, or edit a drawn face.")
 
 
 def expressions_in(options: EditOptions) -> list[Wish]:

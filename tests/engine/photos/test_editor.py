@@ -232,6 +232,11 @@ def test_the_correction_brings_the_networks_guess_closer_to_a_real_photo(faces, 
         assert fit.loss(fit.guess) < fit.loss(read) < fit.loss(0 * read)
 
 
+def test_a_wish_for_a_hat_is_refused(again):
+    with pytest.raises(EngineError, match="Hats cannot"):
+        again(EditOptions(prompt="a smile and a red cap"))
+
+
 def test_a_generated_faces_state_is_refused(faces, again):
     with pytest.raises(EngineError, match="not an edit of this photo"):
         again(LIPSTICK, start=faces.face(0))
