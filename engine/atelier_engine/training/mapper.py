@@ -44,10 +44,10 @@ def train_mapper(
     for number, (wish, name) in enumerate(zip(wishes, names, strict=True)):
         aim = take_aim(kit, wish)
         weights = kit.library.load(f"{name}-unfinished") or new_mapper(kit.atlas, torch.Generator().manual_seed(0))
-        first = int(weights.pop("steps", 0))
-        for done, step in enumerate(_descend(kit, aim, weights, first, steps), start=first + 1):
+        first, pull = int(weights.pop("steps", 0)), weights.pop("pull", torch.zeros_like(weights["nudge"]))
+        for done, step in enumerate(_descend(kit, aim, weights, pull, first, steps), start=first + 1):
             if done % SAVE_EVERY == 0 or done == steps:
-                kit.library.save(f"{name}-unfinished", weights | {"steps": torch.tensor(done)})
+                kit.library.save(f"{name}-unfinished", weights | {"steps": torch.tensor(done), "pull": pull})
             fraction = (number + done / steps) / len(wishes)
             on_progress(Progress(fraction, step.read_losses, partial(to_image, step.draft)))
         paths.append(kit.library.save(name, {key: tensor.half() for key, tensor in weights.items()}))
@@ -56,9 +56,12 @@ def train_mapper(
     return paths
 
 
-def _descend(kit: Kit, aim: Aim, weights: dict[str, Tensor], first: int, steps: int) -> Iterator[Step]:
-    """Update `weights` in place. The networks are taught the cheapest improvement, not the raw gradient."""
-    atlas, pull = kit.atlas, torch.zeros_like(weights["nudge"])
+def _descend(kit: Kit, aim: Aim, weights: dict[str, Tensor], pull: Tensor, first: int, steps: int) -> Iterator[Step]:
+    """Update `weights`, and the nudge's momentum `pull`, in place.
+
+    The networks are taught the cheapest improvement, not the raw gradient.
+    """
+    atlas = kit.atlas
     for number in range(first, steps):
         face = kit.face_of(EditOptions.truncation * atlas.adults(FIRST_SEED + number, 1)[0])
         objective = Objective(kit, [aim], face)
@@ -75,6 +78,6 @@ def _descend(kit: Kit, aim: Aim, weights: dict[str, Tensor], first: int, steps: 
         rate = RATE * aim.policy.lengths[1] * (1 - number / steps)
         for name, update in zip(learning, updates, strict=True):
             weights[name] -= rate * NETWORK_PACE[name] * update
-        pull = pull.lerp(tug, NUDGE_MEMORY)
+        pull.lerp_(tug, NUDGE_MEMORY)
         weights["nudge"] -= NUDGE_RATE * aim.policy.nudge * (1 - number / steps) * few_channels(pull)
         yield step
