@@ -43,7 +43,8 @@ PACES = {
     CPU_STEPS: (FROM_GUESS, Pace(0.13, 0.75, 1e-4)),
 }
 """For so many steps from the guess, its pace, and then those for twice as many from the mean face."""
-TURNS = {"first": "A person with blond hair", "second": "An old person's face", "third": "A really sad face"}
+TURNS = {"first": "A bald person", "second": "A person with long hair", "third": "A really sad face"}
+"""The first two are the dearest kind: they optimise, and redraw the hair."""
 
 
 def read(path: Path) -> Image.Image:

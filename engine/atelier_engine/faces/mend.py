@@ -1,6 +1,7 @@
 """Takes back what age or an expression brings along: glasses, and new lip and eye colours."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 from torch import Tensor
@@ -35,9 +36,12 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
         for region, gain in zip(KEPT_COLOURS, gains.clamp(-MOST_GAIN, MOST_GAIN), strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
     if all(Trait.GLASSES not in wish.free for wish in wishes):
-        was, now = (glasses_in(kit, kit.clip.see(look.draft.clamp(-1, 1))[0].cpu()) for look in (before, after))
+        glasses = cache(lambda draft: glasses_in(kit, kit.clip.see(draft.clamp(-1, 1))[0].cpu()))
         # Age brings a ghost of them, too faint for CLIP.
-        if was < WEARS_GLASSES and (ages or now > was + GAINED_GLASSES):
+        has_gained = ages or (
+            glasses(after.draft) > 0 and glasses(after.draft) > glasses(before.draft) + GAINED_GLASSES
+        )
+        if has_gained and glasses(before.draft) < WEARS_GLASSES:
             face = face + Slider.named(kit, "glasses").offset(kit.atlas, FIRMLY_OFF, face)
     return face
 
