@@ -62,7 +62,8 @@ class Beard(NamedTuple):
         hairs = WHITEST * np.tanh(colour.mean() * np.exp(shade + hues) * light / WHITEST) - BLACK
 
         bare = 1 - resize(blur(shrink(mouth, 1), 1), side)
-        cover = whiskers.cover * mix(bare, 1, 0.3)
+        fineness = 0.35 + 0.65 * ramp(blur(whiskers.cover, 4 * side / SIDE), 0.05, 0.55)  # lone hairs are thin
+        cover = whiskers.cover * fineness * mix(bare, 1, 0.3)
         shadow: Pixels = blur(np.roll(cover, side // SIDE, axis=0), 1.5 * side / SIDE) * bare
         on_neck = blur(np.roll(cover, 7 * side // SIDE, axis=0), 5 * side / SIDE) * resize(
             blur(1 - own.background, 4) * (1 - face), side
@@ -79,10 +80,10 @@ class Beard(NamedTuple):
         density = fullest * jaw.skin * np.exp(0.1 * bumps(24) + 0.25 * bumps(72))
         grown = jaw.zones * ramp(self.growth, 0, 0.25)
         lengths = (grown * self.growth * ZONE_LENGTHS).sum(2, keepdims=True) / (grown.sum(2, keepdims=True) + 1e-6)
-        lengths *= LENGTH * (0.1 + 0.9 * blur(density, 2).clip(0, 1))
+        lengths *= LENGTH * (0.3 + 0.7 * blur(density, 2).clip(0, 1))
 
         # Every root is there at any growth, so that a film's hairs stay in their places.
-        roots = scatter(density**0.8, HAIRS, random)[:, None]
+        roots = scatter(density, HAIRS, random)[:, None]
         has_grown = random.random(roots.shape) * sample(fullest, roots) < sample(grown.max(2, keepdims=True), roots)
         veer, bend, size, tone, height = random.standard_normal((5, *roots.shape), np.float32)
         along, length = np.linspace(0, 1, POINTS, dtype=np.float32), sample(lengths, roots) * np.exp(0.25 * size)

@@ -39,7 +39,7 @@ class Cut(NamedTuple):
     """How much lighter that side is."""
 
 
-SHORT = Cut(5600, 0.055, pitch=0.048, veer=0.8, volume=0.01, spring=0.25, radius=0.21, fray=1, relief=6, crest=0.1)
+SHORT = Cut(5600, 0.055, pitch=0.048, veer=0.8, volume=0.005, spring=0.25, radius=0.21, fray=1, relief=6, crest=0.1)
 LONG = Cut(800, 0.3, pitch=0.1, veer=0.015, volume=0.008, spring=0.05, radius=0.135, fray=0.55, relief=2, crest=0.32)
 
 
@@ -65,10 +65,11 @@ def curled(pixels: Pixels, matte: Pixels, face: Pixels, drawn: Drawn) -> tuple[P
     shade = softly_under(shade, room)
     hair = np.exp(luma(light) + shade + (light - luma(light)) * (1 - 0.45 * shade).clip(0.5, 1.6)) + haze
 
-    # The real hairline stays, and the outermost curls are thin and a little out of focus.
+    # The real hairline stays, and the outermost curls let light through between their hairs.
     hairline = resize(ramp(blur(face, 4), 0.03, 0.45), side)
     outermost = 1 - ramp(blur(np.maximum(drawn.cover, resize(face, side)), 4.5 * scale), 0.45, 0.97)
-    cover = mix(drawn.cover, 0.7 * blur(drawn.cover, 0.8 * scale), outermost) * (1 - 0.85 * hairline)
+    strands = ramp(drawn.shade - blur(drawn.shade, 1.2 * scale), -0.12, 0.12)
+    cover = drawn.cover * mix(1, 1 - 0.55 * strands, outermost * (1 - matte)) * (1 - 0.85 * hairline)
     shadow = blur(cover, 2.5 * scale) * matte * (1 - outermost) * (0.5 - 0.4 * fairness)
     return mix((pixels - haze) * np.exp(-shadow) + haze, hair, cover), np.maximum(cover, shadow)
 

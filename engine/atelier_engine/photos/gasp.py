@@ -14,7 +14,7 @@ from atelier_engine.photos.maps import Pixels, as_map, blur, grow, luma, mix, no
 from atelier_engine.photos.patch import Canvas, Patch
 
 SIDE = 512
-GAP, TEETH = 0.054, 0.017
+GAP, TEETH = 0.064, 0.021
 """Their heights, in shares of the face's square."""
 WIDEST = 1.5
 UPPER_LIP = 0.22
@@ -92,14 +92,14 @@ class Gasp(NamedTuple):
         brightness = self.skin.mean() + 1e-3
         hue = (self.skin + 0.02) / (brightness + 0.02)
         bumps = noise(np.random.default_rng(0), SIDE // 8, SIDE)
-        tongue = ramp(under_top / (gap + 1e-4) - 0.45 * wide**2, 0.4, 0.85) * (1 + 0.1 * bumps)
-        pixels = brightness * hue**0.7 * FLESH**self.colourful * (0.09 + 0.24 * tongue)
+        tongue = ramp(under_top / (gap + 1e-4) - 0.45 * wide**2, 0.4, 0.85) * (1 + 0.13 * bumps)
+        pixels = brightness * hue**0.7 * FLESH**self.colourful * (0.08 + 0.32 * tongue)
         # Each tooth is narrower than the last, as the row curves away.
         clefts = np.cos(np.pi * 4.6 * np.abs(wide) ** 1.15) ** 16
-        edge = TEETH * (1 - (wide / 0.75) ** 2) - 0.0015 * clefts + 0.0006 * bumps
-        light = (0.45 + 0.6 * ramp(under_top, 0, TEETH)) * (1 - 0.2 * clefts) * (1 + 0.03 * bumps)
-        light *= 1 - 0.8 * ramp(np.abs(wide), 0.15, 0.75)
-        return self.black + mix(pixels, brightness * hue**0.6 * light, ramp(edge - under_top, -0.003, 0.003))
+        edge = TEETH * (1 - (wide / 0.88) ** 2) - 0.0015 * clefts + 0.0006 * bumps
+        light = (0.6 + 0.6 * ramp(under_top, 0, 0.8 * TEETH)) * (1 - 0.28 * clefts) * (1 + 0.03 * bumps)
+        light *= 1 - 0.8 * ramp(np.abs(wide), 0.2, 0.85)
+        return self.black + mix(pixels, brightness * hue**0.45 * light, ramp(edge - under_top, -0.003, 0.003))
 
 
 def _darkest_line(square: Pixels, left: complex, right: complex) -> tuple[complex, complex, float]:

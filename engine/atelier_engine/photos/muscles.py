@@ -60,7 +60,7 @@ MOUTH = (
     Tug(Anchor.MOUTH_CORNER, -0.4 + 0.1j, 0.22 + 0.2j, -0.018j),
 )
 """Corners down, and chin up."""
-RAISED_BROWS = (Tug(Anchor.EYE, -0.05 - 0.24j, 0.3 + 0.15j, -0.06j),)
+RAISED_BROWS = (Tug(Anchor.EYE, -0.05 - 0.29j, 0.3 + 0.125j, -0.06j),)
 
 
 def find_pull(

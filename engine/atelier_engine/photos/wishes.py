@@ -36,13 +36,13 @@ FEELINGS = {
     SAD: (1.0, 1.0, 0.0),
     any_of(r"scared? afraid fright\w* fear(?:ful)? terrified worried anxious"): (1.0, 0.3, 0.4),
     any_of(r"angr\w+ anger mad furious rage annoyed grumpy scowl frown"): (-0.6, 0.9, 0.0),
-    SURPRISED: (0.0, 0.0, 0.8),
+    SURPRISED: (0.0, 0.0, 0.9),
 }
 """How far each tilts the brows, turns the mouth down and raises the brows."""
 GLAD = any_of(f"{HAPPY.pattern} {AMUSED.pattern}")
 """As in "tears of joy"."""
 SHAPE = 0.9
-WIDE_EYES = 0.65
+WIDE_EYES = 0.35
 """With any more of the generator's surprise, they bulge."""
 
 
