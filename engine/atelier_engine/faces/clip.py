@@ -4,10 +4,10 @@ open_clip takes seconds to import and to initialise, and always reads 77 tokens 
 """
 
 import importlib.util
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 import torch.nn.functional as F
@@ -84,6 +84,15 @@ class Clip:
         x = tower(tower.normalise(x + tower.weights["positional_embedding"], "ln_pre"), causal=False)
         return F.normalize(tower.normalise(x[:, 0], "ln_post") @ tower.weights["proj"], dim=1)
 
+    def see_one(self, picture: Tensor) -> Tensor:
+        """`see` for a [1, 3, H, W] picture whose gradient is taken, if at all, before the next call. Returns [512].
+
+        One picture leaves a GPU waiting for Python, so there the kernels are recorded once and replayed.
+        """
+        if not picture.is_cuda:
+            return self.see(picture)[0]
+        return self._recording(F.interpolate(picture, SIDE, mode="bilinear").contiguous())[0].clone()
+
     def read(self, texts: Sequence[str]) -> Tensor:
         """[len(texts), 512] unit vectors. What does not fit in CLIP's 77 tokens is left out."""
         tower, tokenizer = self._text, self._tokenizer
@@ -102,6 +111,12 @@ class Clip:
     def shorten(self, text: str) -> str:
         """The part of a text that fits."""
         return str(self._tokenizer.decode(self._tokenizer.encode(text)[: MAX_TOKENS - 2]))
+
+    @cached_property
+    def _recording(self) -> Callable[[Tensor], Tensor]:
+        sample = torch.zeros(1, 3, SIDE, SIDE, device=self._device.place, requires_grad=True)
+        with torch.enable_grad(), torch.cuda.device(self._device.place):
+            return cast("Callable[[Tensor], Tensor]", torch.cuda.make_graphed_callables(self.see, (sample,)))
 
     @cached_property
     def _vision(self) -> Tower:

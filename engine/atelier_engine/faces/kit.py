@@ -17,7 +17,6 @@ from atelier_engine.faces.render import Renderer, plain_face
 from atelier_engine.faces.stylegan2 import load_stylegan2
 from atelier_engine.models.catalogue import CLIP, MOBILE_STYLEGAN
 from atelier_engine.models.store import ModelStore
-from atelier_engine.replay import Recorder
 
 
 def load_generator(models: ModelStore, device: Device, checkpoint: str | None) -> Generator:
@@ -34,7 +33,6 @@ class Kit:
     renderer: Renderer
     atlas: Atlas
     library: Library
-    recorder: Recorder
 
     @classmethod
     def load(cls, models: ModelStore, device: Device, checkpoint: str | None = None) -> Kit:
@@ -46,7 +44,7 @@ class Kit:
         parser, head = (section(tables, name, device.place) for name in ("parser", "head"))
         renderer = Renderer(generator, Parser(parser), DraftHead(head))
         atlas = Atlas(section(tables, "atlas"), generator)
-        return cls(generator, Clip(models.path(CLIP), device), renderer, atlas, library, Recorder(device.place))
+        return cls(generator, Clip(models.path(CLIP), device), renderer, atlas, library)
 
     def face_of(self, latent: Tensor) -> Tensor:
         """The face of a [latent_size] latent that is given less the mean."""

@@ -54,5 +54,5 @@ def apply_mapper(kit: Kit, weights: Mapping[str, Tensor], aim: Aim, face: Tensor
     move = map_face(kit.atlas, weights, aim, face)
     offset = aim.offset(kit.atlas, move, weights["nudge"]).to(face.device)
     draft = kit.renderer.draft(face + offset, edited_regions(face + offset))
-    shown = (kit.clip.see(draft.clamp(-1, 1))[0].cpu() - kit.atlas.mean_embedding) @ aim.meaning
+    shown = (kit.clip.see_one(draft.clamp(-1, 1)).cpu() - kit.atlas.mean_embedding) @ aim.meaning
     return face + offset * float(ENOUGH * aim.goal / shown.clamp(ENOUGH * aim.goal / LONGEST, ENOUGH * aim.goal))

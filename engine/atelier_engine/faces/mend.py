@@ -1,7 +1,7 @@
 """Takes back what age or an expression brings along: glasses, and new lip and eye colours."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import torch
 from torch import Tensor
@@ -36,12 +36,9 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
         for region, gain in zip(KEPT_COLOURS, gains.clamp(-MOST_GAIN, MOST_GAIN), strict=True):
             face = face + paint_of(gain - (1 - LIGHTNESS_KEPT) * gain.mean(), region, face)
     if all(Trait.GLASSES not in wish.free for wish in wishes):
-        glasses = cache(lambda draft: glasses_in(kit, kit.clip.see(draft.clamp(-1, 1))[0].cpu()))
+        was, now = (cache(partial(_glasses_on, kit, look.draft)) for look in (before, after))
         # Age brings a ghost of them, too faint for CLIP.
-        has_gained = ages or (
-            glasses(after.draft) > 0 and glasses(after.draft) > glasses(before.draft) + GAINED_GLASSES
-        )
-        if has_gained and glasses(before.draft) < WEARS_GLASSES:
+        if (ages or (now() > 0 and now() > was() + GAINED_GLASSES)) and was() < WEARS_GLASSES:
             face = face + Slider.named(kit, "glasses").offset(kit.atlas, FIRMLY_OFF, face)
     return face
 
@@ -49,3 +46,7 @@ def mend(kit: Kit, wishes: Sequence[Wish], original: Tensor, face: Tensor) -> Te
 def glasses_in(kit: Kit, embedding: Tensor) -> float:
     kinds = torch.stack([meaning_of(kit.clip, words) for words in ("eyeglasses", "sunglasses")])
     return float((kinds.cpu() @ (embedding - kit.atlas.mean_embedding)).max())
+
+
+def _glasses_on(kit: Kit, draft: Tensor) -> float:
+    return glasses_in(kit, kit.clip.see_one(draft.clamp(-1, 1)).cpu())

@@ -10,7 +10,6 @@ from torch import Tensor
 from atelier_engine.faces.clip import SIDE
 from atelier_engine.faces.colours import tints
 from atelier_engine.faces.directions import Aim, meaning_of
-from atelier_engine.faces.draft import DRAFT_SIDE
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import MAKEUP, Trait, Wish
 from atelier_engine.faces.regions import FINE_SIDE, MASK_SIDE, PARENTS, Region, coordinates
@@ -76,7 +75,7 @@ class Objective:
         if any(aim.policy.holds_eyes for aim in aims):
             across, down = coordinates(face.device)
             self._firmness += EYES * (torch.hypot((across - 0.135) / 0.06, (down - 0.468) / 0.028) < 1)
-        self._streaks = _streaks(self._draft) if any(aim.policy.holds_chin for aim in aims) else None
+        self._holds_chin = any(aim.policy.holds_chin for aim in aims)
         watched = [
             meaning_of(kit.clip, words) * all(trait not in wish.free for wish in wishes)
             for trait, words in WATCHED.items()
@@ -85,13 +84,14 @@ class Objective:
         self._skin = _weights(_bare_skin(masks, wishes), SKIN_SIDE) * all(Trait.SKIN not in w.free for w in wishes)
         self._skin_tints = tints(F.interpolate(self._draft, SKIN_SIDE, mode="area"))
 
-    def __call__(self, face: Tensor, crop: Tensor | None = None) -> Step:
-        """CLIP sees the draft through a `crop` from `random_crop`, or else whole."""
-        draft = self._kit.renderer.draft(face, self._regions)
-        view = draft.clamp(-1, 1)
-        if crop is not None:
-            view = F.grid_sample(view, F.affine_grid(crop, [1, 3, SIDE, SIDE], False), align_corners=False)
-        seen = self._kit.clip.see(view)[0]
+    def __call__(self, face: Tensor, random: torch.Generator | None = None) -> Step:
+        """With `random`, CLIP sees a crop that moves, so that no fixed pattern can fool it."""
+        view = draft = self._kit.renderer.draft(face, self._regions)
+        if random is not None:
+            side = int(torch.randint(SIDE, draft.shape[2] + 1, (), generator=random))
+            top, left = torch.randint(draft.shape[2] - side + 1, (2,), generator=random).tolist()
+            view = draft[:, :, top : top + side, left : left + side]
+        seen = self._kit.clip.see_one(view.clamp(-1, 1))
         losses = {"prompt": F.softplus((self._goals - self._meanings @ seen) / COSINE_UNIT, beta=2).sum()}
         losses["glare"] = GLARE * (draft.abs() - self._draft.abs().clamp_min(BRIGHTEST)).relu().mean()
         if self._keep_person:
@@ -105,16 +105,9 @@ class Objective:
             shift = (F.interpolate(change, SKIN_SIDE, mode="area") * self._skin).sum((2, 3))
             stains = (tints(F.interpolate(draft, SKIN_SIDE, mode="area")) - self._skin_tints).norm(dim=1)
             losses["skin"] = SKIN * shift.square().sum() + STAIN * (self._skin * (stains - STAIN_FROM).relu()).sum()
-        if self._streaks is not None:
-            losses["chin"] = SLITS * (_streaks(draft) - self._streaks).relu()
+        if self._holds_chin:
+            losses["chin"] = SLITS * (_streaks(draft) - _streaks(self._draft)).relu()
         return Step(face.detach(), draft.detach(), losses)
-
-
-def random_crop(random: torch.Generator) -> Tensor:
-    """A [1, 2, 3] matrix. With another at each step, no fixed pattern can fool CLIP."""
-    side = int(torch.randint(SIDE, DRAFT_SIDE + 1, (), generator=random))
-    down, across = (2 * torch.randint(DRAFT_SIDE - side + 1, (2,), generator=random) + side - DRAFT_SIDE).tolist()
-    return torch.tensor([[[side, 0, across], [0, side, down]]]) / DRAFT_SIDE
 
 
 def _bare_skin(masks: Mapping[Region, Tensor], wishes: Sequence[Wish]) -> Tensor:

@@ -10,7 +10,7 @@ from torch import Tensor
 from atelier_engine.faces.clip import SIDE
 from atelier_engine.faces.directions import Aim, first_guess
 from atelier_engine.faces.kit import Kit
-from atelier_engine.faces.objective import Objective, Step, random_crop
+from atelier_engine.faces.objective import Objective, Step
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import plain_face
 
@@ -64,29 +64,23 @@ def optimise_guided(
         totals.append(trial.total)
     moves = start = guess * TRIAL_LENGTHS[int(torch.stack(totals).argmin())]
 
-    @kit.recorder.replaying
-    @torch.enable_grad()
-    def evaluate(moves: Tensor, nudges: Tensor, crop: Tensor) -> Sequence[Tensor]:
-        moves, nudges = moves.detach().requires_grad_(), nudges.detach().requires_grad_()
-        result = objective(apply(moves, nudges), crop)
-        costs = [row @ space.cost @ row for row, space in zip(moves - start, spaces, strict=True)]
-        distance = options.l2_lambda * (torch.stack(costs).sum() + NUDGE_COST * nudges.square().sum())
-        losses = torch.stack([*result.losses.values(), distance])
-        return *torch.autograd.grad(losses.sum(), [moves, nudges]), result.draft, losses.detach()
-
-    crops = torch.stack([random_crop(random) for _ in range(steps)]).to(place)
     push, pull, steepest_slopes = torch.zeros_like(moves), torch.zeros_like(nudges), torch.zeros_like(strides)
-    for step, crop in enumerate(crops):
-        by_move, by_nudge, draft, losses = evaluate(moves, nudges, crop)
-        push, pull = MOMENTUM * push + by_move, MOMENTUM * pull + by_nudge
+    for step in range(steps):
+        with torch.enable_grad():
+            moves, nudges = moves.detach().requires_grad_(), nudges.detach().requires_grad_()
+            result = objective(apply(moves, nudges), random)
+            costs = [row @ space.cost @ row for row, space in zip(moves - start, spaces, strict=True)]
+            distance = options.l2_lambda * (torch.stack(costs).sum() + NUDGE_COST * nudges.square().sum())
+            gradients = torch.autograd.grad(result.total + distance, [moves, nudges])
+        push, pull = MOMENTUM * push + gradients[0], MOMENTUM * pull + gradients[1]
         # Measured against the steepest slope so far, steps shrink once the wish is granted.
         slopes = torch.stack([space.slope(row) for row, space in zip(push, spaces, strict=True)])[:, None]
         steepest_slopes = torch.maximum(steepest_slopes, slopes)
         rate = rate_at(step + 1, steps + 1, options) * slopes / steepest_slopes
         descent = torch.stack([space.steepest(row) for row, space in zip(push, spaces, strict=True)])
-        moves = moves - rate * strides * descent
-        nudges = nudges - rate * paces * few_channels(pull)
-        yield Step(apply(moves, nudges), draft, dict(zip([*trial.losses, "distance"], losses, strict=True)))
+        moves = moves.detach() - rate * strides * descent
+        nudges = nudges.detach() - rate * paces * few_channels(pull)
+        yield Step(apply(moves, nudges), result.draft, {**result.losses, "distance": distance})
 
 
 def optimise_plainly(kit: Kit, face: Tensor, options: EditOptions) -> Iterator[Step]:

@@ -56,7 +56,7 @@ def align(encoder: Encoder, photo: Image.Image, frame: Frame) -> Frame:
 
 class Fit:
     def __init__(self, kit: Kit, encoder: Encoder, perception: Perception, photo: Image.Image, frame: Frame) -> None:
-        self._clip, self._recorder, self._space = kit.clip, kit.recorder, encoder.space
+        self._clip, self._space = kit.clip, encoder.space
         place = kit.generator.device.place
         target = as_batch(frame.crop(photo, INPUT_SIDE), place)
         self._embedding = kit.clip.see(as_batch(frame.crop(photo, SIDE), place))
@@ -81,16 +81,12 @@ class Fit:
         """Each step changes the picture by a set amount. Coordinates that show less move further."""
         ease = 1 / (self._space.sensitivity + pace.damping)
         momentum = torch.zeros_like(coordinates)
-        evaluate = self._recorder.replaying(self._loss_and_gradient)
         for step in range(steps):
-            loss, gradient = evaluate(coordinates)
+            with torch.enable_grad():
+                loss = self.loss(coordinates := coordinates.detach().requires_grad_())
+                (gradient,) = torch.autograd.grad(loss, coordinates)
             momentum = pace.momentum * momentum + gradient
             move = ease * momentum
             length = (move * momentum).sum().clamp_min(1e-20).sqrt()
-            coordinates = coordinates - pace.stride * (1 - step / steps) * move / length
-            yield FitStep(coordinates, loss)
-
-    @torch.enable_grad()
-    def _loss_and_gradient(self, coordinates: Tensor) -> tuple[Tensor, Tensor]:
-        loss = self.loss(coordinates := coordinates.detach().requires_grad_())
-        return loss.detach(), torch.autograd.grad(loss, coordinates)[0]
+            coordinates = coordinates.detach() - pace.stride * (1 - step / steps) * move / length
+            yield FitStep(coordinates, loss.detach())

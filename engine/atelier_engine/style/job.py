@@ -9,7 +9,6 @@ from PIL import Image
 from torch import Tensor
 
 from atelier_engine.errors import EngineError
-from atelier_engine.replay import Evaluate
 from atelier_engine.run import OnProgress, Progress
 from atelier_engine.style.canvas import Canvas
 from atelier_engine.style.colour import luminance
@@ -20,6 +19,7 @@ from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.painting import Painting
 from atelier_engine.style.pictures import split_alpha, to_tensor
 from atelier_engine.style.plan import plan_scales
+from atelier_engine.style.replay import MOST_PIXELS, Evaluate
 from atelier_engine.style.resample import Shape, fit, resize, shape_of
 from atelier_engine.style.scan import Network
 from atelier_engine.style.strokes import Strokes
@@ -35,8 +35,6 @@ SEED_NOISE = 0.15
 PHOTO_DETAIL = 0.3
 """The share of the photo's fine detail that each new size starts with. More looks like a filtered photo."""
 SMALLEST_TILE_PIXELS = 128 * 128
-MOST_REPLAYED_PIXELS = 1_100_000
-"""Above this the GPU is slower than Python, and a CUDA graph would only double the memory."""
 
 
 class Job:
@@ -101,7 +99,7 @@ class Job:
         objective = Objective(self._network, self._goals[::-1])
         evaluate: Evaluate = partial(objective, self._picture)
         recorder = self._network.workspace.recorder
-        if recorder and not objective.tile_passes and self._picture[0].numel() <= MOST_REPLAYED_PIXELS:
+        if recorder and not objective.tile_passes and self._picture[0].numel() <= MOST_PIXELS:
             evaluate = recorder.replaying(evaluate)
         kind = Lbfgs if self._options.optimiser == "lbfgs" else Adam
         step = FIRST_STEP * (REFINING if index else 1) * blended_palette(self._paintings).contrast * self._share

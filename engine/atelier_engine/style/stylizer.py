@@ -11,13 +11,13 @@ from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
 from atelier_engine.models.catalogue import VGG16
 from atelier_engine.models.store import ModelStore
-from atelier_engine.replay import Recorder
 from atelier_engine.run import OnProgress, Result, State, ignore_progress
 from atelier_engine.style.canvas import Box, Canvas
 from atelier_engine.style.job import Job
 from atelier_engine.style.options import StylizeOptions
 from atelier_engine.style.painting import STATE_VERSION, Painting, Style
 from atelier_engine.style.pictures import resize_image, shape_of_image
+from atelier_engine.style.replay import Recorder
 from atelier_engine.style.resample import fit
 from atelier_engine.style.statistics import as_shares
 from atelier_engine.style.vgg import Vgg

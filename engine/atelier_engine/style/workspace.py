@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from atelier_engine.device import Device
-from atelier_engine.replay import Recorder
+from atelier_engine.style.replay import Recorder
 
 
 class Workspace:

@@ -10,7 +10,7 @@ from atelier_engine.photos.mismatch import Mismatch
 from atelier_engine.photos.network import DESCRIPTOR_SIDE, INPUT_SIDE, Network
 from atelier_engine.photos.perception import Perception
 from atelier_engine.photos.space import FitSpace, focus_on
-from atelier_engine.replay import Recorder
+from atelier_engine.style.replay import Recorder
 from atelier_engine.training.degrade import Degrader, displace
 from atelier_engine.training.encoder_faces import Faces
 
@@ -47,7 +47,9 @@ class Lesson:
         self._schedule = torch.tensor([FIRST_WEIGHTS, LAST_WEIGHTS], device=faces.place)
         self._weights = self._schedule[0].clone()
         self.example = torch.zeros(1, 3, INPUT_SIDE, INPUT_SIDE, device=faces.place)
-        self._evaluate = Recorder(faces.place).replaying(self._losses_and_gradient)
+        self._evaluate = self._losses_and_gradient
+        if faces.place.type == "cuda":
+            self._evaluate = Recorder(faces.place).replaying(self._evaluate)
 
         named = dict(network.named_parameters())
         matrices = [named.pop(name) for name in list(named) if name.endswith("matrix")]

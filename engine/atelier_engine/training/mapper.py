@@ -12,7 +12,7 @@ from atelier_engine.faces.directions import Aim, first_guess, take_aim
 from atelier_engine.faces.kit import Kit
 from atelier_engine.faces.language import read_prompt
 from atelier_engine.faces.mapper import map_face, mapper_entry, new_mapper
-from atelier_engine.faces.objective import Objective, Step, random_crop
+from atelier_engine.faces.objective import Objective, Step
 from atelier_engine.faces.optimise import NUDGE_COST, few_channels
 from atelier_engine.faces.options import EditOptions
 from atelier_engine.faces.render import to_image
@@ -70,7 +70,7 @@ def _descend(kit: Kit, aim: Aim, weights: dict[str, Tensor], pull: Tensor, first
             nudge = learning.pop("nudge")
             move = map_face(atlas, learning, aim, face)
             edited = face + aim.offset(atlas, move, nudge).to(face.device)
-            step = objective(edited, random_crop(torch.Generator().manual_seed(number)).to(face.device))
+            step = objective(edited, torch.Generator().manual_seed(number))
             correction = move - first_guess(atlas, aim, face)
             distance = DISTANCE * (correction @ aim.space.cost @ correction + NUDGE_COST * nudge.square().sum())
             gradient, tug = torch.autograd.grad(step.total.cpu() + distance, [move, nudge], retain_graph=True)

@@ -4,12 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from atelier_engine.device import Device
 from atelier_engine.errors import EngineError
-from atelier_engine.faces.editor import FaceEditor
 from atelier_engine.faces.options import SLIDERS, DrawOptions, EditOptions
 from atelier_engine.faces.regions import Part
-from atelier_engine.replay import Recorder
 from tests.support.faces import difference, leaning
 
 pytestmark = pytest.mark.models
@@ -210,19 +207,3 @@ def test_glasses_are_clear(editor, seed):
 def test_removing_what_is_not_there_is_reported(editor):
     (note,) = editor.edit(EditOptions(prompt="no glasses", method="direction", seed=204)).notes
     assert "changed nothing" in note
-
-
-@pytest.mark.gpu
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-def test_graphs_change_nothing_and_hold_no_more_memory_with_each_edit(own_models, monkeypatch):
-    editor = FaceEditor(own_models, Device.choose("cuda", "float32"))
-    options = EditOptions(prompt="a sad face, long hair and green eyes", seed=104, method="optimise", steps=6)
-    reserved = []
-    for _ in range(4):
-        replayed = editor.edit(options)
-        reserved.append(torch.cuda.memory_reserved())
-    assert reserved[-1] - reserved[1] < 20e6
-    monkeypatch.setattr(editor, "kit", replace(editor.kit, recorder=Recorder(torch.device("cpu"))))
-    assert (
-        difference(editor.edit(options).picture, replayed.picture) < difference(replayed.before, replayed.picture) / 20
-    )

@@ -40,3 +40,15 @@ def test_clip_matches_open_clip(model_store):
         seen = reference.encode_image((pictures - mean) / deviation, normalize=True)
     torch.testing.assert_close(clip.read(texts), read, atol=1e-4, rtol=0)
     torch.testing.assert_close(clip.see(pictures * 2 - 1), seen, atol=1e-4, rtol=0)
+
+
+@pytest.mark.gpu
+@pytest.mark.models
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_replayed_kernels_give_the_same_embedding_and_gradient(model_store):
+    clip = Clip(model_store.path(CLIP), Device.choose("cuda"))
+    for _ in range(2):
+        picture = torch.rand(1, 3, 240, 240, device="cuda", requires_grad=True)
+        plain, replayed = clip.see(picture)[0], clip.see_one(picture)
+        torch.testing.assert_close(replayed, plain)
+        torch.testing.assert_close(*(torch.autograd.grad(seen[0], picture) for seen in (replayed, plain)))

@@ -1,55 +1,54 @@
 """CUDA graphs. At chat sizes Python takes longer to launch a step's thousand kernels than a GPU takes to run them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
-type Evaluate = Callable[..., Sequence[Tensor]]
-"""From tensors to tensors, each of the same shape at every call."""
+type Evaluate = Callable[[], tuple[Tensor, Tensor]]
+
+MOST_PIXELS = 1_100_000
+"""Above this the GPU is the slower of the two, and a graph would only double the memory."""
 
 
 class Recorder:
     """Every graph shares one stream and one pool of memory, so that a worker's memory does not grow with its jobs."""
 
     def __init__(self, place: torch.device) -> None:
-        self._stream = torch.cuda.Stream(place) if place.type == "cuda" else None
+        self._stream = torch.cuda.Stream(place)
         self._latest: torch.cuda.CUDAGraph | None = None  # keeps the pool alive
 
     def replaying(self, evaluate: Evaluate) -> Evaluate:
-        """The same function, which CUDA records on its second call. Beside its arguments, it must read the same
-        tensors each time, and it must neither wait for the device nor copy from the host."""
+        """The same function, recorded on its second call. It must read the same tensors each time."""
         replay: Evaluate | None = None
         has_run = False
 
-        def call(*arguments: Tensor) -> Sequence[Tensor]:
+        def call() -> tuple[Tensor, Tensor]:
             nonlocal replay, has_run
             if not has_run:  # cuDNN and cuBLAS prepare for new shapes, which cannot be recorded
                 has_run = True
-                return evaluate(*arguments)
-            replay = replay or self._record(evaluate, [argument.clone() for argument in arguments])
-            return replay(*arguments)
+                return evaluate()
+            replay = replay or self._record(evaluate)
+            return replay()
 
-        return call if self._stream else evaluate
+        return call
 
     def release(self) -> None:
         self._latest = None
 
-    def _record(self, evaluate: Evaluate, inputs: Sequence[Tensor]) -> Evaluate:
+    def _record(self, evaluate: Evaluate) -> Evaluate:
         graph = torch.cuda.CUDAGraph()
         # Not torch.cuda.graph, which waits for the device and empties the allocator's cache each time.
         with torch.cuda.stream(self._stream):
             graph.capture_begin(self._latest.pool() if self._latest else None, capture_error_mode="thread_local")
             try:
-                outputs = evaluate(*inputs)
+                losses, gradient = evaluate()
             finally:
                 graph.capture_end()
         self._latest = graph
 
-        def replay(*arguments: Tensor) -> Sequence[Tensor]:
-            for recorded, argument in zip(inputs, arguments, strict=True):
-                recorded.copy_(argument)
+        def replay() -> tuple[Tensor, Tensor]:
             graph.replay()
-            return [output.clone() for output in outputs]
+            return losses.clone(), gradient.clone()
 
         return replay
