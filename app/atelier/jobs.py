@@ -18,7 +18,7 @@ def listing(db: Connection, state: str | None, limit: int) -> str:
         asked, who = f"{datetime.fromtimestamp(job.created_at):%Y-%m-%d %H:%M}", job.source
         rows.append((str(job.id), asked, job.state, job.request.name, who.community, who.member, job.failure or ""))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in rows)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows)
 
 
 def show(db: Connection, number: str) -> str:

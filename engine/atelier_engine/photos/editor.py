@@ -218,7 +218,7 @@ class PhotoEditor:
         for number, picture in enumerate(self._faces.morph(state, frames=frames, size=carrier.side)):
             done = number / (frames - 1) if frames > 1 else 1.0
             layers = [
-                type(one)(*map(partial(mix, share=done), one, other, strict=False))
+                type(one)(*map(partial(mix, share=done), one, other, strict=True))
                 for one, other in zip(first_layers, last_layers, strict=True)
             ]
             curls = {path.before.grooming.curl: 1 - done} | {path.after.grooming.curl: done}
