@@ -55,7 +55,7 @@ PIGMENTS = {
     any_of("blush rosy flushed"): "#dc6468",
     any_of(r"tan(?:ned)?"): "#ac6c44",
     any_of("pale"): "#f4d8cc",
-    any_of("blonde?"): "#dcac5c",
+    any_of("blonde?"): "#e4a468",
     any_of("lipstick"): "#b83040",
     any_of(r"eye\s?shadow smoke?y"): "#584040",
 }
