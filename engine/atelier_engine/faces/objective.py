@@ -75,7 +75,7 @@ class Objective:
         if any(aim.policy.holds_eyes for aim in aims):
             across, down = coordinates(face.device)
             self._firmness += EYES * (torch.hypot((across - 0.135) / 0.06, (down - 0.468) / 0.028) < 1)
-        self._holds_chin = any(aim.policy.holds_chin for aim in aims)
+        self._streaks = _streaks(self._draft) if any(aim.policy.holds_chin for aim in aims) else None
         watched = [
             meaning_of(kit.clip, words) * all(trait not in wish.free for wish in wishes)
             for trait, words in WATCHED.items()
@@ -105,8 +105,8 @@ class Objective:
             shift = (F.interpolate(change, SKIN_SIDE, mode="area") * self._skin).sum((2, 3))
             stains = (tints(F.interpolate(draft, SKIN_SIDE, mode="area")) - self._skin_tints).norm(dim=1)
             losses["skin"] = SKIN * shift.square().sum() + STAIN * (self._skin * (stains - STAIN_FROM).relu()).sum()
-        if self._holds_chin:
-            losses["chin"] = SLITS * (_streaks(draft) - _streaks(self._draft)).relu()
+        if self._streaks is not None:
+            losses["chin"] = SLITS * (_streaks(draft) - self._streaks).relu()
         return Step(face.detach(), draft.detach(), losses)
 
 
